@@ -19,6 +19,10 @@
 
 namespace brood {
 
+namespace svm {
+class Backend;
+}
+
 /// Whether a network trains beside others or has the device to itself. This may change the rounding; the
 /// number of lanes never does.
 enum class Sharing : std::uint8_t { population, alone };
@@ -85,6 +89,10 @@ class Device {
   /// Throws OutOfMemory.
   virtual std::unique_ptr<DeviceImages> upload(std::shared_ptr<const ImageSet> images) = 0;
   virtual std::unique_ptr<Lane> make_lane(Sharing sharing) = 0;
+  /// What svm::Solver runs on. It must not outlive its device.
+  virtual std::shared_ptr<svm::Backend> make_svm_backend() {
+    throw Unsupported("this device cannot train support vector machines");
+  }
 
   /// The table that picks a kernel for each shape, as text to store with a run; empty if there is no choice
   /// to make. Tunes the device first if neither a cached table nor an adopted one exists.
