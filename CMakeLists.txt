@@ -10,6 +10,10 @@ add_subdirectory(engine)
 add_subdirectory(ga)
 add_subdirectory(apps)
 
+if(NOT BROOD_PORTABLE)
+  include(cmake/Library.cmake)
+endif()
+
 if(BROOD_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -1,0 +1,40 @@
+# brood::brood, the library that other programs link. It is one shared object that holds all the layers, so
+# that its users need neither the CUDA language nor the development files of brood's own dependencies.
+
+# Appends to the list named `found` the project's compiled libraries that `target` links, itself included.
+function(brood_collect_libraries target found)
+  if(NOT TARGET ${target} OR target IN_LIST ${found})
+    return()
+  endif()
+  get_target_property(imported ${target} IMPORTED)
+  get_target_property(type ${target} TYPE)
+  if(imported)
+    return()
+  elseif(NOT type STREQUAL INTERFACE_LIBRARY)
+    list(APPEND ${found} ${target})
+  endif()
+  get_property(own TARGET ${target} PROPERTY LINK_LIBRARIES)
+  get_property(passed_on TARGET ${target} PROPERTY INTERFACE_LINK_LIBRARIES)
+  foreach(dependency IN LISTS own passed_on)
+    brood_collect_libraries(${dependency} ${found})
+  endforeach()
+  return(PROPAGATE ${found})
+endfunction()
+
+# The library has all that the command links.
+set(layers)
+get_target_property(linked brood LINK_LIBRARIES)
+foreach(dependency IN LISTS linked)
+  brood_collect_libraries(${dependency} layers)
+endforeach()
+
+set(archives)
+foreach(layer IN LISTS layers)
+  set_target_properties(${layer} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  # Without this, position-independent code would inline less.
+  target_compile_options(${layer} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-semantic-interposition>)
+  get_target_property(type ${layer} TYPE)
+  if(type STREQUAL STATIC_LIBRARY)
+    list(APPEND archives ${layer})
+  endif()
+endforeach()
