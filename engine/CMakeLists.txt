@@ -2,6 +2,7 @@ add_subdirectory(program)
 add_subdirectory(profiling)
 add_subdirectory(cpu)
 add_subdirectory(cuda)
+add_subdirectory(onnx)
 
 set(ZLIB_USE_STATIC_LIBS ${BROOD_PORTABLE})
 find_package(ZLIB REQUIRED GLOBAL)
