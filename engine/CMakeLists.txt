@@ -3,6 +3,7 @@ add_subdirectory(profiling)
 add_subdirectory(cpu)
 add_subdirectory(cuda)
 add_subdirectory(onnx)
+add_subdirectory(table)
 
 set(ZLIB_USE_STATIC_LIBS ${BROOD_PORTABLE})
 find_package(ZLIB REQUIRED GLOBAL)

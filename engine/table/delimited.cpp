@@ -1,0 +1,93 @@
+// CSV and its relatives.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "engine/table/formats.h"
+#include "engine/table/header.h"
+#include "engine/table/numbers.h"
+#include "engine/table/records.h"
+
+namespace brood {
+namespace {
+
+std::string separator_name(char separator) {
+  if (separator == '\t') return "tabs";
+  return separator == ' ' ? "spaces" : fmt::format("'{}'", separator);
+}
+
+void add_row(Record& record, const Sample& sample, DataTable& table) {
+  std::vector<std::string>& cells = record.cells;
+  while (std::ssize(cells) > sample.width && cells.back().empty()) cells.pop_back();
+  if (std::ssize(cells) != sample.width) {
+    refuse_line(
+        table, record.line,
+        fmt::format("it has {} cells where other rows have {}, separated by {}; complete the row, or put "
+                    "quotes around a cell that holds the separator",
+                    cells.size(), sample.width, separator_name(sample.separator)));
+  }
+  check_table_size(table, table.rows() + 1, sample.width);
+  for (int column = 0; column < sample.width; ++column)
+    table.columns[column].append(is_missing(cells[column]) ? std::string_view() : cells[column]);
+  table.lines.push_back(record.line);
+}
+
+/// A remark or a row of totals.
+bool is_footer(const Record& record, const DataTable& table) {
+  if (record.cells.size() == 1 && table.columns.size() > 1) return !plain_number(record.cells.front());
+  const auto first = std::ranges::find_if_not(record.cells, &std::string::empty);
+  const std::string word = folded(*first);
+  if (word != "total" && word != "totals" && word != "grandtotal" && word != "sum") return false;
+  const std::size_t column = first - record.cells.begin();
+  return column < table.columns.size() && table.rows() > 1 &&
+         table.columns[column].letters.find(*first) == std::string::npos;
+}
+
+}  // namespace
+
+void read_delimited(std::string_view text, const TableOptions& options, DataTable& table) {
+  const Sample sample = sample_records(text);
+  check_table_size(table, 1, sample.width);
+  const Heading heading = find_heading(sample, options);
+  table.has_header = heading.header.has_value();
+  table.columns.resize(sample.width);
+  for (int column = 0; table.has_header && column < sample.width; ++column) {
+    table.columns[column].name = heading.header->cells[column];
+    table.columns[column].named = !table.columns[column].name.empty();
+  }
+
+  std::vector<std::string> passed_over;
+  std::vector<Record> footers;  // unless data follows them
+  const int open_quote = for_each_record(text, sample.separator, [&](Record& record) {
+    if (table.has_header && record.line == heading.header->line) return true;
+    if (record.line <= heading.data_after_line ||
+        (table.has_header && record.cells == heading.header->cells &&
+         !looks_like_number(record.cells.back()))) {
+      passed_over.push_back(std::to_string(record.line));
+    } else if (is_footer(record, table)) {
+      footers.push_back(record);
+    } else {
+      for (Record& row : footers) add_row(row, sample, table);
+      footers.clear();
+      add_row(record, sample, table);
+    }
+    return true;
+  });
+  if (open_quote != 0)
+    refuse_line(table, open_quote, "a quote is opened and never closed; close or remove it");
+  for (const Record& footer : footers) passed_over.push_back(std::to_string(footer.line));
+
+  // What a separator at the end of each line leaves.
+  while (table.columns.size() > 1 && !table.columns.back().named && table.columns.back().letters.empty())
+    table.columns.pop_back();
+
+  table.notes.push_back(
+      fmt::format("cells separated by {}; {}", separator_name(sample.separator),
+                  table.has_header ? fmt::format("header on line {}", heading.header->line) : "no header"));
+  if (!passed_over.empty())
+    table.notes.push_back(
+        fmt::format("lines passed over as titles, units or totals: {}", listed(passed_over)));
+  read_numbers(table, options.decimal_comma, sample.separator == ';');
+}
+
+}  // namespace brood

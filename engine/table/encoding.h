@@ -1,0 +1,78 @@
+// From a table's cells to a model's features. It is fitted to training rows, never sees a label, and is saved
+// with the model.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/table/data_table.h"
+
+namespace brood {
+
+enum class ColumnRole : std::uint8_t { numeric, categorical, constant, identifier, ignored, switched_off };
+
+std::string_view to_string(ColumnRole role);
+
+/// A numeric column gives the feature (x - offset) / scale. A categorical one gives a feature of 0 or 1 for
+/// each of its categories, so an unseen category gives zeros. A blank gives each feature's training mean.
+struct EncodedColumn {
+  std::string name;
+  ColumnRole role = ColumnRole::numeric;
+  int blanks = 0;  ///< in the training rows
+  double offset = 0;
+  double scale = 1;
+  std::vector<std::string> categories;
+  std::vector<float> blank_features;
+
+  bool is_used() const { return role == ColumnRole::numeric || role == ColumnRole::categorical; }
+  int features() const { return is_used() ? static_cast<int>(blank_features.size()) : 0; }
+  bool operator==(const EncodedColumn&) const = default;
+};
+
+struct Encoding {
+  TableFormat format = TableFormat::delimited;
+  bool has_header = false;
+  std::string label;
+  int label_position = 0;              ///< among all the table's columns, from 0
+  std::vector<EncodedColumn> columns;  ///< all but the label, in the table's order
+  bool standardised = true;
+
+  int features() const;
+  bool operator==(const Encoding&) const = default;
+};
+
+/// Columns are given as for `chosen_column`.
+struct EncodingOptions {
+  std::vector<std::string> numeric;
+  std::vector<std::string> categorical;
+  std::vector<std::string> ignored;
+  bool standardise = true;
+};
+
+/// Looks at `rows` only. Throws BadInput for a word among numbers, or if no column is of any use.
+Encoding fit_encoding(const DataTable& table, int label, std::span<const int> rows,
+                      const EncodingOptions& options);
+
+/// Keeps the columns' roles, and learns their statistics anew from `rows`.
+Encoding refit_encoding(Encoding encoding, const DataTable& table, std::span<const int> rows);
+
+/// A line for each role, naming its columns.
+std::vector<std::string> describe(const Encoding& encoding);
+
+/// How to read another table for this encoding.
+TableOptions options_for(const Encoding& encoding);
+
+/// The features of `rows`, row after row, from the training table or any other with its columns. These are
+/// found by name if both tables have a header, and otherwise by position, with or without the label. Adds to
+/// `notes` what it imputed. Throws BadInput for a missing column or a word among numbers.
+std::vector<float> encode(const Encoding& encoding, const DataTable& table, std::span<const int> rows,
+                          std::vector<std::string>* notes = nullptr);
+
+/// Where another table has the label, if it has it.
+std::optional<int> find_label(const Encoding& encoding, const DataTable& table);
+
+std::vector<int> all_rows(const DataTable& table);
+
+}  // namespace brood

@@ -1,0 +1,102 @@
+#include "engine/table/labels.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
+
+#include "engine/table/numbers.h"
+#include "kernels/errors.h"
+
+namespace brood {
+namespace {
+
+/// Empty if the column can be the label.
+std::string objection_to(const DataTable& table, int label) {
+  constexpr std::size_t most_fractional_classes = 20;
+  const TableColumn& column = table.columns[label];
+  std::map<std::string, int> sizes;
+  int labelled = 0;
+  bool fractional = false;
+  for (int row = 0; row < table.rows() && sizes.size() <= max_table_classes; ++row) {
+    const std::string category = column.category(row);
+    if (category.empty()) continue;
+    ++sizes[category];
+    ++labelled;
+    fractional |= column.numbers[row] > std::floor(column.numbers[row]);
+  }
+  if (sizes.size() < 2) return sizes.empty() ? "it is empty" : "all its rows have the same value";
+  if (fractional && sizes.size() > most_fractional_classes) return "it holds measurements, not classes";
+  if (sizes.size() > max_table_classes)
+    return fmt::format("it has more than {} different values", max_table_classes);
+  if (2 * std::ssize(sizes) > labelled)
+    return fmt::format("it has {} different values in {} rows", sizes.size(), labelled);
+  return {};
+}
+
+void check_label(const DataTable& table, int label) {
+  const std::string objection = objection_to(table, label);
+  if (objection.empty()) return;
+  throw BadInput(fmt::format("{}: '{}' cannot be the label, as {}; give the column of classes with --label",
+                             table.source, table.columns[label].name, objection));
+}
+
+}  // namespace
+
+int choose_label(const DataTable& table, std::string_view choice) {
+  if (table.columns.size() < 2)
+    throw BadInput(fmt::format("{}: it has one column; a label and a feature are needed", table.source));
+  if (!choice.empty()) return chosen_column(table, choice);
+  if (table.format == TableFormat::libsvm) return 0;
+  std::vector<std::optional<int>> candidates;
+  for (const char* name : {"label", "class", "target", "outcome", "diagnosis", "species"})
+    candidates.push_back(find_column(table, name));
+  const int last = static_cast<int>(table.columns.size()) - 1;
+  candidates.insert(candidates.end(), {last, 0});
+  for (const std::optional<int>& candidate : candidates) {
+    if (candidate && objection_to(table, *candidate).empty()) return *candidate;
+  }
+  return last;
+}
+
+Classes find_classes(const DataTable& table, int label) {
+  check_label(table, label);
+  Classes found;
+  labels_of(table, label, found);
+  std::vector<int> order(found.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](int index) {
+    return std::pair(plain_number(found.categories[index]).value_or(INFINITY), found.categories[index]);
+  });
+  Classes classes;
+  for (const int index : order) {
+    classes.names.push_back(found.names[index]);
+    classes.categories.push_back(found.categories[index]);
+  }
+  return classes;
+}
+
+std::vector<std::int32_t> labels_of(const DataTable& table, int label, Classes& classes) {
+  const TableColumn& column = table.columns[label];
+  std::map<std::string, int> indices;
+  for (int index = 0; index < classes.size(); ++index) indices[classes.categories[index]] = index;
+  std::vector<std::int32_t> labels(table.rows(), no_label);
+  for (int row = 0; row < table.rows(); ++row) {
+    const std::string category = column.category(row);
+    if (category.empty()) continue;
+    const auto [found, is_new] = indices.try_emplace(category, classes.size());
+    labels[row] = found->second;
+    if (!is_new) continue;
+    if (classes.size() == max_table_classes) {
+      throw BadInput(fmt::format("{}: there are more than {} classes; is this the label?",
+                                 table.place(row, column), max_table_classes));
+    }
+    classes.names.emplace_back(column.ends.empty() ? category : column.text(row));
+    classes.categories.push_back(category);
+  }
+  return labels;
+}
+
+}  // namespace brood

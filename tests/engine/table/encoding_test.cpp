@@ -1,0 +1,142 @@
+#include "engine/table/encoding.h"
+
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+
+#include "engine/table/labels.h"
+#include "tests/support/refusal.h"
+
+namespace brood {
+namespace {
+
+DataTable parse(std::string_view text, const TableOptions& options = {}) {
+  return parse_table(text, "t.csv", options);
+}
+
+Encoding fit(const DataTable& table, const EncodingOptions& options = {}) {
+  return fit_encoding(table, choose_label(table, ""), all_rows(table), options);
+}
+
+std::vector<float> features(const Encoding& encoding, std::string_view text,
+                            std::vector<std::string>* notes = nullptr) {
+  const DataTable table = parse(text, options_for(encoding));
+  return encode(encoding, table, all_rows(table), notes);
+}
+
+/// The sizes have mean 4 and, with the blanks filled in, deviation 2.
+constexpr std::string_view training =
+    "size,same,colour,kind\n0,7,red,a\n8,7,blue,b\n?,7,red,a\nNA,7,,b\n,7,red,a\n4,7,,a\n4,7,,b\n-,7,,b\n";
+
+TEST(Encoding, StandardisesImputesAndEncodes) {
+  const Encoding encoding = fit(parse(training));
+  EXPECT_EQ(describe(encoding),
+            (std::vector<std::string>{"numeric: size", "categorical: colour (2 categories)",
+                                      "left out as constant: same"}));
+  std::vector<std::string> notes;
+  EXPECT_EQ(features(encoding, "size,colour\n0,red\n7,blue\n,green\n4,\n", &notes),
+            (std::vector<float>{-2, 0, 1, 1.5, 1, 0, 0, 0, 0, 0, 0.25, 0.75}));
+  EXPECT_EQ(notes, (std::vector<std::string>{"blanks given the training mean: 1 in size, 1 in colour",
+                                             "unseen or rare categories, which match none: 1 in colour"}));
+  EXPECT_EQ(features(fit(parse(training), {.ignored = {"3"}, .standardise = false}), "size,other\n7,1\n,1\n"),
+            (std::vector<float>{7, 4}));
+}
+
+TEST(Encoding, LearnsNothingFromLabelsOrOtherRows) {
+  const std::vector rows{0, 1, 2};
+  EXPECT_EQ(fit_encoding(parse("x,c,y\n1,p,a\n2,q,b\n,p,a\n1000,r,b\n"), 2, rows, {}),
+            fit_encoding(parse("x,c,y\n1,p,b\n2,q,a\n,p,b\n-5,q,a\n"), 2, rows, {}));
+}
+
+TEST(Encoding, BindsColumnsByName) {
+  const Encoding encoding = fit(parse(training));
+  EXPECT_EQ(features(encoding, "extra,Colour,kind,SIZE\nx,red,,8\n"), (std::vector<float>{2, 0, 1}));
+  EXPECT_TRUE(refuses([&] { features(encoding, "size,shade\n1,red\n"); }, {"lacks", "colour"}));
+  EXPECT_TRUE(refuses([&] { features(encoding, "1,7,red\n"); }, {"no header", "size, colour"}));
+  EXPECT_TRUE(
+      refuses([&] { features(encoding, "size,colour\n1,red\nbig,red\n"); }, {"line 3", "'size'", "'big'"}));
+  EXPECT_TRUE(refuses([&] { features(encoding, "size,colour\n1e300,red\n"); }, {"line 2", "too far"}));
+}
+
+TEST(Encoding, BindsByPositionWithoutAHeader) {
+  const DataTable table = parse("a,1,10\nb,3,30\na,1,10\nb,3,30\n");
+  const Encoding encoding = fit_encoding(table, 0, all_rows(table), {});
+  for (const std::string_view text : {"b,3,0\n", "3,0", "first,second\n3,0\n", "1 1:3\n", "1:3 7:1\n"})
+    EXPECT_EQ(features(encoding, text), (std::vector<float>{1, -2})) << text;
+  EXPECT_TRUE(refuses([&] { features(encoding, "1,2,3,4\n"); }, {"4 columns", "needs the 3"}));
+  EXPECT_EQ(find_label(encoding, parse("b,3,0\n")), 0);
+  EXPECT_EQ(find_label(encoding, parse("3,0\n")), std::nullopt);
+}
+
+TEST(Encoding, LeavesOutIdentifiersButNotAmounts) {
+  std::string text = ",customer_id,name,amount,kind\n";
+  for (int row = 0; row < 40; ++row) {
+    text += std::to_string(row) + "," + std::to_string(row * 7919 % 1000) + ",n" + std::to_string(row) + "," +
+            std::to_string(20'000 + row * 104'729 % 9973) + (row % 2 == 0 ? ",a\n" : ",b\n");
+  }
+  EXPECT_EQ(
+      describe(fit(parse(text))),
+      (std::vector<std::string>{"numeric: amount", "left out as identifier: column 1, customer_id, name"}));
+  EXPECT_EQ(fit(parse(text), {.numeric = {"customer id"}, .categorical = {"name"}}).features(), 42);
+  EXPECT_TRUE(refuses([&] { fit(parse(text), {.ignored = {"amount"}}); }, {"no column can be a feature"}));
+  EXPECT_TRUE(refuses([&] { fit(parse(text), {.ignored = {"kind"}}); }, {"'kind'", "the label"}));
+}
+
+TEST(Encoding, RefusesAWordAmongNumbers) {
+  const DataTable table = parse("x,y\n1,a\n2,b\nabout 3,a\n1,b\n");
+  EXPECT_TRUE(refuses([&] { fit(table); }, {"t.csv, line 4, column 'x'", "'about 3'", "--categorical"}));
+  EXPECT_EQ(fit(table, {.categorical = {"x"}}).features(), 3);
+  EXPECT_TRUE(refuses([] { fit(parse("x,y\n1,a\n2,b\ninf,a\n1,b\n")); }, {"'inf'"}));
+}
+
+TEST(Labels, AreFoundByNameOrPlace) {
+  const DataTable named = parse("x,Class,2\n1,a,1\n2,b,1\n3,a,2\n4,b,2\n");
+  EXPECT_EQ(choose_label(named, ""), 1);
+  EXPECT_EQ(choose_label(named, "3"), 2);
+  EXPECT_EQ(choose_label(named, "X"), 0);
+  EXPECT_TRUE(refuses([&] { choose_label(named, "4"); }, {"no column '4'", "x, Class, 2"}));
+  EXPECT_TRUE(refuses([&] { find_classes(named, 0); }, {"'x' cannot be the label", "--label"}));
+  EXPECT_EQ(choose_label(parse("0,0.1\n1,0.2\n0,0.3\n1,0.4\n"), ""), 0);
+  EXPECT_TRUE(refuses([] { find_classes(parse("1,a\n2,a\n"), 1); }, {"same value"}));
+}
+
+TEST(Labels, JoinSpellingsOfANumberAndSkipBlanks) {
+  const DataTable table = parse("1,10\n2,+2\n3,2.0\n4,\n5,1e1\n6,NA\n");
+  Classes classes = find_classes(table, 1);
+  EXPECT_EQ(classes.names, (std::vector<std::string>{"+2", "10"}));
+  EXPECT_EQ(labels_of(table, 1, classes), (std::vector{1, 0, 0, no_label, 1, no_label}));
+  EXPECT_EQ(labels_of(parse("1,2\n1,7\n"), 1, classes), (std::vector{0, 2}));
+  EXPECT_EQ(classes.names.back(), "7");
+}
+
+TEST(PublicTables, LoadWithDefaultsOrALabel) {
+  const char* folder = std::getenv("BROOD_TABLES");
+  if (folder == nullptr) GTEST_SKIP() << "BROOD_TABLES names no folder";
+  struct Expected {
+    const char* file;
+    const char* label;
+    std::vector<int> rows_classes_features;
+  };
+  for (const Expected& expected :
+       std::vector<Expected>{{"sonar.csv", "", {208, 2, 60}},
+                             {"heart_scale", "", {270, 2, 13}},
+                             {"penguins.csv", "", {344, 3, 9}},
+                             {"ionosphere.csv", "", {351, 2, 33}},
+                             {"breast-cancer-wisconsin.data", "", {699, 2, 9}},
+                             {"pima-indians-diabetes.csv", "", {768, 2, 8}},
+                             {"german.csv", "", {1000, 2, 61}},
+                             {"segment-challenge.arff", "", {1500, 7, 18}},
+                             {"svmguide1.csv", "", {3089, 2, 4}},
+                             {"phoneme.csv", "", {5404, 2, 5}},
+                             {"letter-recognition.data", "Letter", {20000, 26, 16}}}) {
+    const DataTable table = read_table(std::filesystem::path(folder) / expected.file);
+    const int label = choose_label(table, expected.label);
+    EXPECT_EQ((std::vector{table.rows(), find_classes(table, label).size(),
+                           fit_encoding(table, label, all_rows(table), {}).features()}),
+              expected.rows_classes_features)
+        << expected.file;
+  }
+}
+
+}  // namespace
+}  // namespace brood
