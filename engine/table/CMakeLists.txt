@@ -2,6 +2,7 @@
 find_library(CSV_LIBRARY NAMES libcsv.a csv REQUIRED)
 
 add_library(brood_table STATIC
-  arff.cpp data_table.cpp delimited.cpp encoding.cpp fit_encoding.cpp header.cpp labels.cpp libsvm_format.cpp
+  arff.cpp data_table.cpp delimited.cpp encoding.cpp fit_encoding.cpp folds.cpp
+ header.cpp labels.cpp libsvm_format.cpp
   numbers.cpp records.cpp)
 target_link_libraries(brood_table PUBLIC brood_engine PRIVATE ${CSV_LIBRARY})

@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 
+#include "engine/table/folds.h"
 #include "engine/table/labels.h"
 #include "tests/support/refusal.h"
 
@@ -107,6 +108,21 @@ TEST(Labels, JoinSpellingsOfANumberAndSkipBlanks) {
   EXPECT_EQ(labels_of(table, 1, classes), (std::vector{1, 0, 0, no_label, 1, no_label}));
   EXPECT_EQ(labels_of(parse("1,2\n1,7\n"), 1, classes), (std::vector{0, 2}));
   EXPECT_EQ(classes.names.back(), "7");
+}
+
+TEST(Folds, SpreadRareClassesEvenly) {
+  std::vector<int> labels(1003, 0);
+  std::fill_n(labels.begin(), 20, 1);
+  std::fill_n(labels.begin() + 20, 3, 2);
+  const std::vector<int> folds = stratified_folds(labels, 10, 5);
+  std::vector<std::vector<int>> counts(10, std::vector<int>(3));
+  for (std::size_t row = 0; row < labels.size(); ++row) ++counts.at(folds[row])[labels[row]];
+  for (const std::vector<int>& fold : counts) {
+    EXPECT_EQ(fold[0], 98);
+    EXPECT_EQ(fold[1], 2);
+    EXPECT_LE(fold[2], 1);
+  }
+  EXPECT_NE(stratified_folds(labels, 10, 6), folds);
 }
 
 TEST(PublicTables, LoadWithDefaultsOrALabel) {

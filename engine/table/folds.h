@@ -1,0 +1,13 @@
+// Folds for cross-validation.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace brood {
+
+/// Each row's fold. The folds' sizes, and their counts of any one class, differ by at most 1.
+std::vector<int> stratified_folds(std::span<const int> labels, int folds, std::uint64_t seed);
+
+}  // namespace brood
