@@ -12,7 +12,7 @@ namespace {
 
 std::string flag_of(const Setting& setting) { return fmt::format("--{}", setting.name); }
 
-std::string help_of(const Setting& setting) {
+std::string help_of(const Setting& setting, std::span<const std::string_view> preset_names) {
   if (setting.name == "preset") return std::string(setting.help);
   if (setting.presets[1].empty()) return fmt::format("{} [{}]", setting.help, setting.value_in(0));
   std::vector<std::string> values;
@@ -38,33 +38,35 @@ Option input_option() {
 }
 Option classes_option() { return {"--classes", "N", "the number of classes", false, "10"}; }
 
-std::vector<Option> with_settings(std::vector<Option> options, std::initializer_list<Topic> topics) {
+std::vector<Option> with_settings(std::vector<Option> options, std::initializer_list<Topic> topics,
+                                  const SettingList& list) {
   options.push_back({"--config", "FILE", "a TOML file with any of the settings below; flags override it"});
-  for (const Setting& setting : all_settings()) {
+  for (const Setting& setting : list.settings()) {
     if (std::ranges::find(topics, setting.topic) == topics.end()) continue;
-    options.push_back({flag_of(setting), std::string(setting.value_name), help_of(setting)});
+    options.push_back(
+        {flag_of(setting), std::string(setting.value_name), help_of(setting, list.preset_names())});
   }
   return options;
 }
 
-SettingValues settings_from_file(const Arguments& arguments) {
-  return arguments.has("--config") ? read_settings_file(arguments.text("--config")) : SettingValues{};
+SettingValues settings_from_file(const Arguments& arguments, const SettingList& list) {
+  return arguments.has("--config") ? read_settings_file(arguments.text("--config"), list) : SettingValues{};
 }
 
-SettingValues settings_from_flags(const Arguments& arguments) {
+SettingValues settings_from_flags(const Arguments& arguments, const SettingList& list) {
   SettingValues values;
-  for (const Setting& setting : all_settings()) {
+  for (const Setting& setting : list.settings()) {
     if (!arguments.has(flag_of(setting))) continue;
     const std::string& text = arguments.text(flag_of(setting));
-    check_setting(setting.name, text);
+    list.check(setting.name, text);
     values.emplace(setting.name, text);
   }
   return values;
 }
 
-SettingValues given_settings(const Arguments& arguments) {
-  SettingValues values = settings_from_flags(arguments);
-  values.merge(settings_from_file(arguments));
+SettingValues given_settings(const Arguments& arguments, const SettingList& list) {
+  SettingValues values = settings_from_flags(arguments, list);
+  values.merge(settings_from_file(arguments, list));
   return values;
 }
 

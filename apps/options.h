@@ -20,13 +20,14 @@ Option input_option();
 Option classes_option();
 
 /// `options`, then --config and a flag for each setting of these topics.
-std::vector<Option> with_settings(std::vector<Option> options, std::initializer_list<Topic> topics);
+std::vector<Option> with_settings(std::vector<Option> options, std::initializer_list<Topic> topics,
+                                  const SettingList& list = search_settings());
 
 /// The settings in the --config file; empty without one. Each is checked.
-SettingValues settings_from_file(const Arguments& arguments);
-SettingValues settings_from_flags(const Arguments& arguments);
+SettingValues settings_from_file(const Arguments& arguments, const SettingList& list = search_settings());
+SettingValues settings_from_flags(const Arguments& arguments, const SettingList& list = search_settings());
 /// The flags over the file.
-SettingValues given_settings(const Arguments& arguments);
+SettingValues given_settings(const Arguments& arguments, const SettingList& list = search_settings());
 
 /// Of --lanes; 0 if that was not given.
 int given_lanes(const Arguments& arguments);

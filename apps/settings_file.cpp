@@ -40,7 +40,7 @@ toml::table parse_toml(const std::string& path) {
 
 }  // namespace
 
-SettingValues read_settings_file(const std::string& path) {
+SettingValues read_settings_file(const std::string& path, const SettingList& list) {
   const toml::table table = parse_toml(path);
   SettingValues values;
   for (const auto& entry : table) {
@@ -48,7 +48,7 @@ SettingValues read_settings_file(const std::string& path) {
     std::ranges::replace(name, '_', '-');
     at_place(fmt::format("{} line {}", path, entry.first.source().begin.line), [&] {
       const std::string text = at_place(name, [&] { return value_text(entry.second); });
-      check_setting(name, text);
+      list.check(name, text);
       if (!values.emplace(name, text).second) throw BadInput(fmt::format("{} is set twice", name));
     });
   }

@@ -6,6 +6,7 @@
 #include <bit>
 #include <cctype>
 #include <charconv>
+#include <span>
 
 #include "engine/text.h"
 #include "kernels/errors.h"
@@ -16,6 +17,7 @@ namespace {
 constexpr int max_units = 200;
 constexpr int max_width = 4096;
 constexpr int max_count = 100;
+constexpr int max_patch = 16;
 
 [[noreturn]] void refuse(std::string_view unit, std::string_view cause) {
   constexpr std::size_t longest_shown = 40;
@@ -23,7 +25,8 @@ constexpr int max_count = 100;
 }
 
 [[noreturn]] void refuse_form(std::string_view unit) {
-  refuse(unit, "expected a unit such as R64x3, B64x2, D12x6, D12x6c128, Pmax or Pavg, or F at the end");
+  refuse(unit,
+         "expected a unit such as R64x3, B64x2, C64x1, D12x6, D12x6c128, Pmax, Pavg or S2, or F at the end");
 }
 
 /// Takes `marker` and the number after it off the front of `rest`.
@@ -42,8 +45,15 @@ Unit parse_unit(std::string_view text, std::string_view lower) {
   if (lower == "pmax") return {UnitKind::max_pool};
   if (lower == "pavg") return {UnitKind::average_pool};
   Unit unit;
+  if (lower.starts_with('s')) {
+    unit = {UnitKind::stem, take_number(text, lower, 's', "patch", max_patch)};
+    if (!lower.empty()) refuse_form(text);
+    return unit;
+  }
   if (lower.starts_with('b')) {
     unit.kind = UnitKind::basic;
+  } else if (lower.starts_with('c')) {
+    unit.kind = UnitKind::plain;
   } else if (lower.starts_with('d')) {
     unit.kind = UnitKind::dense;
   } else if (!lower.starts_with('r')) {
@@ -92,6 +102,10 @@ std::string to_string(const Unit& unit) {
       return "Pmax";
     case UnitKind::average_pool:
       return "Pavg";
+    case UnitKind::plain:
+      return fmt::format("C{}x{}", unit.width, unit.count);
+    case UnitKind::stem:
+      return fmt::format("S{}", unit.width);
   }
   return {};
 }
@@ -102,20 +116,33 @@ std::string to_string(const Architecture& architecture) {
   return architecture.flatten ? text + "-F" : text;
 }
 
+ImageShape in_patches(ImageShape image, int patch) {
+  return {image.channels * patch * patch, image.height / patch, image.width / patch};
+}
+
 int max_pools(ImageShape image) {
   return static_cast<int>(std::bit_width(static_cast<unsigned>(std::min(image.height, image.width)))) - 1;
 }
 
 void validate(const Architecture& architecture, ImageShape image) {
   if (architecture.units.empty()) throw BadInput("a genome needs at least one unit");
-  if (architecture.units.front().is_pool()) {
-    throw BadInput(fmt::format("genome {} starts with a pooling unit; start it with an R, B or D unit",
-                               to_string(architecture)));
+  const std::span body =
+      std::span(architecture.units).subspan(architecture.units.front().kind == UnitKind::stem ? 1 : 0);
+  if (std::ranges::count(body, UnitKind::stem, &Unit::kind) > 0)
+    throw BadInput(fmt::format("genome {} has an S unit that is not its first", to_string(architecture)));
+  if (body.empty() || body.front().is_pool()) {
+    throw BadInput(fmt::format("genome {} {}; start it with an R, B, C or D unit", to_string(architecture),
+                               body.empty() ? "has no convolution" : "starts with a pooling unit"));
+  }
+  const int most_pools = max_pools(in_patches(image, architecture.patch()));
+  if (most_pools < 0) {
+    throw BadInput(fmt::format("genome {} has patches larger than the {}x{} images", to_string(architecture),
+                               image.height, image.width));
   }
   const auto pools = std::ranges::count_if(architecture.units, &Unit::is_pool);
-  if (pools > max_pools(image)) {
+  if (pools > most_pools) {
     throw BadInput(fmt::format("genome {} has {} pooling units, but {}x{} images allow at most {}",
-                               to_string(architecture), pools, image.height, image.width, max_pools(image)));
+                               to_string(architecture), pools, image.height, image.width, most_pools));
   }
 }
 

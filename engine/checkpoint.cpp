@@ -1,7 +1,8 @@
-// The file is a line that gives the format's version, a Header, the epoch losses and the snapshot.
+// The file is a line that gives the format's version, a Header, and the Checkpoint's three arrays.
 #include "engine/checkpoint.h"
 
-#include <cstring>
+#include <algorithm>
+#include <array>
 #include <span>
 #include <string>
 
@@ -14,24 +15,40 @@ namespace {
 constexpr std::string_view version_line = "brood checkpoint 1\n";
 
 struct Header {
-  std::uint64_t epochs = 0;
+  std::uint64_t losses = 0;
+  std::uint64_t weight_sums = 0;
   std::uint64_t checksum = 0;  ///< of the identity and the contents
 };
 
-std::uint64_t checksum(std::string_view identity, std::span<const std::byte> losses,
-                       std::span<const std::byte> snapshot) {
-  return hash_bytes(snapshot, hash_bytes(losses, hash_text(identity)));
+std::array<std::span<const std::byte>, 3> arrays_of(const Checkpoint& checkpoint) {
+  return {std::as_bytes(std::span(checkpoint.losses)), std::as_bytes(std::span(checkpoint.weight_sums)),
+          checkpoint.snapshot};
+}
+
+std::uint64_t checksum(std::string_view identity, const Checkpoint& checkpoint) {
+  std::uint64_t sum = hash_text(identity);
+  for (const auto array : arrays_of(checkpoint)) sum = hash_bytes(array, sum);
+  return sum;
+}
+
+/// Takes `count` values off the front of `rest`, or all that it has.
+template <class T>
+std::vector<T> take(std::string_view& rest, std::uint64_t count) {
+  std::vector<T> values(std::min<std::uint64_t>(count, rest.size() / sizeof(T)));
+  rest.remove_prefix(rest.copy(reinterpret_cast<char*>(values.data()), values.size() * sizeof(T)));
+  return values;
 }
 
 }  // namespace
 
 void write_checkpoint(const std::filesystem::path& path, std::string_view identity,
                       const Checkpoint& checkpoint) {
-  const auto losses = std::as_bytes(std::span(checkpoint.epoch_losses));
-  const Header header{checkpoint.epoch_losses.size(), checksum(identity, losses, checkpoint.snapshot)};
+  const Header header{checkpoint.losses.size(), checkpoint.weight_sums.size(),
+                      checksum(identity, checkpoint)};
   std::string contents(version_line);
-  for (const auto part : {std::as_bytes(std::span(&header, 1)), losses, std::span(checkpoint.snapshot)}) {
-    contents.append(reinterpret_cast<const char*>(part.data()), part.size());
+  contents.append(reinterpret_cast<const char*>(&header), sizeof header);
+  for (const auto array : arrays_of(checkpoint)) {
+    contents.append(reinterpret_cast<const char*>(array.data()), array.size());
   }
   write_file_atomically(path, contents);
 }
@@ -39,18 +56,13 @@ void write_checkpoint(const std::filesystem::path& path, std::string_view identi
 std::optional<Checkpoint> read_checkpoint(const std::filesystem::path& path, std::string_view identity) {
   if (!std::filesystem::exists(path)) return std::nullopt;
   const std::string contents = read_file(path);
-  Header header;
-  if (!contents.starts_with(version_line) || contents.size() < version_line.size() + sizeof header)
+  if (!contents.starts_with(version_line) || contents.size() < version_line.size() + sizeof(Header))
     return std::nullopt;
-  std::memcpy(&header, contents.data() + version_line.size(), sizeof header);
-  const auto body = std::as_bytes(std::span(contents)).subspan(version_line.size() + sizeof header);
-  if (header.epochs > body.size() / sizeof(double)) return std::nullopt;
-  const auto losses = body.first(header.epochs * sizeof(double));
-  const auto snapshot = body.subspan(losses.size());
-  if (header.checksum != checksum(identity, losses, snapshot)) return std::nullopt;
-
-  Checkpoint checkpoint{std::vector<double>(header.epochs), {snapshot.begin(), snapshot.end()}};
-  if (!losses.empty()) std::memcpy(checkpoint.epoch_losses.data(), losses.data(), losses.size());
+  std::string_view rest = std::string_view(contents).substr(version_line.size());
+  const Header header = take<Header>(rest, 1).front();
+  Checkpoint checkpoint{take<double>(rest, header.losses), take<float>(rest, header.weight_sums),
+                        take<std::byte>(rest, rest.size())};
+  if (header.checksum != checksum(identity, checkpoint)) return std::nullopt;
   return checkpoint;
 }
 

@@ -10,7 +10,8 @@
 namespace brood {
 
 struct Checkpoint {
-  std::vector<double> epoch_losses;
+  std::vector<double> losses;       ///< of each leg completed
+  std::vector<float> weight_sums;   ///< empty until averaging begins
   std::vector<std::byte> snapshot;  ///< of the Network
 };
 

@@ -48,7 +48,9 @@ Network::Network(Lane& lane, Program program, std::uint64_t seed)
   arena_->zero(0, program_.zeroed_bytes);
   write_value(*arena_, 0, StepState{});
   arena_->write(program_.segment_table, std::as_bytes(std::span(program_.segments)));
-  write_parameters(initial_parameters(program_, seed));
+  if (!program_.matrices.empty())
+    arena_->write(program_.matrix_table, std::as_bytes(std::span(program_.matrices)));
+  set_parameters(initial_parameters(program_, seed));
 }
 
 void Network::train(ImageSpan images, int steps) {
@@ -58,6 +60,11 @@ void Network::train(ImageSpan images, int steps) {
   if (steps == 0) return;
   step.run(steps);
   evaluated_last_ = false;
+}
+
+void Network::set_pace(double origin, double pace) {
+  write_value(*arena_, offsetof(StepState, schedule_origin), origin);
+  write_value(*arena_, offsetof(StepState, schedule_pace), pace);
 }
 
 StepState Network::state() { return read_array<StepState>(*arena_, 0, 1).front(); }
@@ -102,14 +109,14 @@ std::vector<float> Network::logits() {
 }
 
 std::vector<NamedTensor> Network::weights() {
-  const auto padded = read_array<float>(*arena_, program_.parameters, program_.parameter_count);
+  const auto padded = parameters();
   std::vector<NamedTensor> tensors;
   for (const ParameterTensor& tensor : program_.tensors) tensors.push_back(gather(tensor, padded));
   return tensors;
 }
 
 void Network::set_weights(std::span<const NamedTensor> tensors) {
-  auto padded = read_array<float>(*arena_, program_.parameters, program_.parameter_count);
+  auto padded = parameters();
   for (const NamedTensor& named : tensors) {
     const auto tensor = std::ranges::find(program_.tensors, named.name, &ParameterTensor::name);
     if (tensor == program_.tensors.end())
@@ -121,7 +128,7 @@ void Network::set_weights(std::span<const NamedTensor> tensors) {
     auto value = named.values.begin();
     tensor->for_each_index([&](int index) { padded[index] = *value++; });
   }
-  write_parameters(padded);
+  set_parameters(padded);
 }
 
 std::vector<NamedTensor> Network::gradients() {
@@ -155,7 +162,11 @@ Executable& Network::prepared(PreparedPass& slot, const Pass& pass, ImageSpan im
   return *slot.executable;
 }
 
-void Network::write_parameters(std::span<const float> parameters) {
+std::vector<float> Network::parameters() {
+  return read_array<float>(*arena_, program_.parameters, program_.parameter_count);
+}
+
+void Network::set_parameters(std::span<const float> parameters) {
   arena_->write(program_.parameters, std::as_bytes(parameters));
   if (program_.elements == absent) return;
   std::vector<std::uint16_t> halves(parameters.size());

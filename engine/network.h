@@ -27,6 +27,9 @@ class Network {
   /// Runs `steps` more steps; with 0 it only prepares them. There must be at least a batch of images.
   void train(ImageSpan images, int steps);
 
+  /// From now on, step s takes the learning rate of place origin + s · pace in the schedule.
+  void set_pace(double origin, double pace);
+
   StepState state();
   bool diverged() { return state().diverged != 0; }
   /// The mean loss of the steps since the last call, or NaN if there were none.
@@ -47,6 +50,10 @@ class Network {
   /// Of the trainable tensors in the last step, without weight decay or loss scale.
   std::vector<NamedTensor> gradients();
 
+  /// The parameter array as the program lays it out, running statistics included.
+  std::vector<float> parameters();
+  void set_parameters(std::span<const float> parameters);
+
   /// All that training has changed. A network of the same program goes on from it bit for bit.
   std::vector<std::byte> snapshot();
   /// Throws BadInput if the snapshot has the wrong size.
@@ -59,7 +66,6 @@ class Network {
   };
 
   Executable& prepared(PreparedPass& slot, const Pass& pass, ImageSpan images);
-  void write_parameters(std::span<const float> parameters);
 
   Program program_;
   std::unique_ptr<Arena> arena_;

@@ -74,9 +74,13 @@ std::string to_string(ScheduleShape shape) {
   return std::string(shape_names.at(static_cast<std::size_t>(shape)));
 }
 
+std::int64_t Recipe::steps(int images) const {
+  return std::max<std::int64_t>(std::llround(epochs * steps_per_epoch(images)), 1);
+}
+
 void validate(const Recipe& recipe) {
   require_range("the batch", recipe.batch, 1, max_batch);
-  require_range("the epochs", recipe.epochs, 1, 1'000'000);
+  require_range("the epochs", recipe.epochs, 1e-6, 1e7);
   if (!(recipe.rate > 0) || !std::isfinite(recipe.rate)) {
     throw BadInput(fmt::format("the learning rate must be a positive number, not {}", recipe.rate));
   }
@@ -86,27 +90,34 @@ void validate(const Recipe& recipe) {
   require_range("the label smoothing", recipe.label_smoothing, 0.0F, 0.99F);
   require_range("the padding", recipe.padding, 0, 1024);
   require_range("the cutout", recipe.cutout, 0, 4096);
+  require_range("Muon's rate", recipe.muon_rate, 0.0F, 10.0F);
+  require_range("Muon's momentum", recipe.muon_momentum, 0.0F, 0.999F);
+  require_range("the share that is averaged", recipe.averaging, 0.0F, 1.0F);
 }
 
 std::string to_string(const Recipe& recipe) {
   // The binding stops compiling when a field is added, so that none is left out of a key.
   const auto& [batch, epochs, rate, schedule, warmup, momentum, nesterov, weight_decay, decay_norms,
-               label_smoothing, padding, flip, cutout] = recipe;
+               label_smoothing, padding, flip, cutout, alternate_flips, muon_rate, muon_momentum,
+               identity_start, averaging] = recipe;
   return fmt::format(
       "batch={} epochs={} rate={} schedule={} warmup={} momentum={} nesterov={} weight-decay={} "
       "decay-norms={} "
-      "label-smoothing={} padding={} flip={} cutout={}",
+      "label-smoothing={} padding={} flip={} cutout={} alternate-flips={} muon-rate={} muon-momentum={} "
+      "identity-start={} averaging={}",
       batch, epochs, rate, to_string(schedule), warmup, momentum, nesterov, weight_decay, decay_norms,
-      label_smoothing, padding, flip, cutout);
+      label_smoothing, padding, flip, cutout, alternate_flips, muon_rate, muon_momentum, identity_start,
+      averaging);
 }
 
 ProgramOptions program_options(const Recipe& recipe, int images) {
   validate(recipe);
   if (images < 1) throw BadInput("there are no images to train on");
   const std::int64_t steps = recipe.steps(images);
+  const Flip flip = recipe.alternate_flips ? Flip::alternating : Flip::random;
   return {.batch = recipe.batch_for(images),
           .padding = recipe.padding,
-          .flip = recipe.flip,
+          .flip = recipe.flip ? flip : Flip::never,
           .cutout = recipe.cutout,
           .schedule = recipe.schedule == ScheduleShape::steps ? stepped_schedule(recipe.rate, steps)
                                                               : decaying_schedule(recipe, steps),
@@ -114,7 +125,9 @@ ProgramOptions program_options(const Recipe& recipe, int images) {
           .weight_decay = recipe.weight_decay,
           .nesterov = recipe.nesterov,
           .decay_norms = recipe.decay_norms,
-          .label_smoothing = recipe.label_smoothing};
+          .label_smoothing = recipe.label_smoothing,
+          .muon_share = recipe.muon_rate / recipe.rate,
+          .muon_momentum = recipe.muon_momentum};
 }
 
 }  // namespace brood

@@ -23,7 +23,7 @@ std::string to_string(ScheduleShape shape);
 
 struct Recipe {
   int batch = 128;
-  int epochs = 1;
+  double epochs = 1;
   float rate = 0.1F;  ///< at its peak
   ScheduleShape schedule = ScheduleShape::linear;
   float warmup = 0.2F;  ///< share of the steps; not used by `steps`
@@ -34,14 +34,20 @@ struct Recipe {
   float label_smoothing = 0;
   int padding = 0;  ///< pixels added on each side before a random crop
   bool flip = false;
-  int cutout = 0;  ///< side of the square blanked in each image
+  int cutout = 0;                ///< side of the square blanked in each image
+  bool alternate_flips = false;  ///< each image is mirrored in every second epoch, not at random
+  float muon_rate = 0;           ///< at its peak; 0 leaves the convolutions to SGD
+  float muon_momentum = 0.8F;
+  bool identity_start = false;  ///< a 3×3 convolution starts by passing its inputs on
+  float averaging = 0;          ///< share of the training, at its end, over which the weights are averaged
 
   bool operator==(const Recipe&) const = default;
 
   int batch_for(int images) const { return images < batch ? images : batch; }
   /// An epoch is whole batches; the images left over differ from epoch to epoch.
   int steps_per_epoch(int images) const { return images / batch_for(images); }
-  std::int64_t steps(int images) const { return std::int64_t{epochs} * steps_per_epoch(images); }
+  /// At least 1.
+  std::int64_t steps(int images) const;
 };
 
 /// Throws BadInput, naming the setting that is out of range.

@@ -5,10 +5,13 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <new>
+#include <numeric>
 
 #include "engine/checkpoint.h"
 #include "engine/hash.h"
+#include "engine/initialisation.h"
 #include "engine/network.h"
 #include "engine/slicer.h"
 #include "kernels/errors.h"
@@ -29,47 +32,78 @@ class Training {
         control_(control),
         network_(lane, compile_training(task, data, target),
                  hash_text(to_string(task.architecture), task.seed)),
-        steps_per_epoch_(task.recipe.steps_per_epoch(data.training.count)),
-        steps_(task.recipe.steps(data.training.count)) {}
+        planned_steps_(task.recipe.steps(data.training.count)),
+        legs_(static_cast<int>(std::min<std::int64_t>(training_legs, planned_steps_))),
+        averaged_legs_(static_cast<int>(std::lround(task.recipe.averaging * static_cast<float>(legs_)))) {}
 
   Outcome run() {
-    restore();
+    start();
     network_.train(data_.training, 0);
-    while (step_ < steps_) {
-      stop_if_cancelled();
-      if (!train_slice())
-        return diverged(fmt::format("the loss overflowed in epoch {}", epoch_losses_.size() + 1));
-      report_progress();
-      if (Clock::now() - saved_at_ >= control_.checkpoint_interval) save();
+    Outcome outcome;
+    std::int64_t end = 0;
+    for (int leg = 0; leg < legs_; ++leg) {
+      const std::int64_t planned = place_of(leg + 1) - place_of(leg);
+      const std::int64_t steps = control_.pacer ? control_.pacer(leg, legs_, planned) : planned;
+      end += steps;
+      if (leg == std::ssize(state_.losses) && !train_leg(leg, end - steps, end)) {
+        return {.status = Status::diverged,
+                .reason = fmt::format("the loss overflowed in epoch {}", std::ceil(epochs_of(step_))),
+                .curve = outcome.curve};
+      }
+      outcome.curve.push_back({epochs_of(end), state_.losses[leg]});
     }
-    Outcome outcome{.epoch_losses = epoch_losses_};
+    adopt_average();
     for (const ImageSpan& images : data_.scored) {
       outcome.accuracies.push_back(network_.evaluate(images, [this] { stop_if_cancelled(); }));
+      outcome.predictions.push_back(network_.predictions());
     }
-    if (network_.diverged()) return diverged("the outputs overflowed in evaluation");
+    if (network_.diverged()) {
+      return {.status = Status::diverged,
+              .reason = "the outputs overflowed in evaluation",
+              .curve = outcome.curve};
+    }
     if (control_.keep_weights) outcome.weights = network_.weights();
     return outcome;
   }
 
  private:
-  /// False if the network has diverged. No slice crosses the end of an epoch, so that what is reported does
-  /// not depend on how the clock cut the slices.
-  bool train_slice() {
-    step_ += slicer_.run_slice(steps_per_epoch_ - step_ % steps_per_epoch_,
-                               [this](int steps) { network_.train(data_.training, steps); });
-    if (network_.diverged()) return false;
-    if (step_ % steps_per_epoch_ == 0) epoch_losses_.push_back(network_.take_mean_loss());
+  double epochs_of(std::int64_t steps) const {
+    return static_cast<double>(steps) / task_.recipe.steps_per_epoch(data_.training.count);
+  }
+
+  /// In the schedule, of a leg's start.
+  std::int64_t place_of(int leg) const { return planned_steps_ * leg / legs_; }
+
+  /// Of steps [first, end). False if the network has diverged.
+  bool train_leg(int leg, std::int64_t first, std::int64_t end) {
+    const auto steps = static_cast<double>(end - first);
+    if (control_.pacer) {
+      const double pace = static_cast<double>(place_of(leg + 1) - place_of(leg)) / steps;
+      network_.set_pace(static_cast<double>(place_of(leg)) - static_cast<double>(first) * pace, pace);
+    }
+    while (step_ < end) {
+      stop_if_cancelled();
+      if (Clock::now() - saved_at_ >= control_.checkpoint_interval) save();
+      step_ += slicer_.run_slice(end - step_, [this](int count) { network_.train(data_.training, count); });
+      if (network_.diverged()) return false;
+      if (control_.on_progress)
+        control_.on_progress((leg + static_cast<double>(step_ - first) / steps) / legs_);
+    }
+    state_.losses.push_back(network_.take_mean_loss());
+    if (averaged_legs_ > 1 && leg >= legs_ - averaged_legs_) {
+      const std::vector<float> parameters = network_.parameters();
+      state_.weight_sums.resize(parameters.size());
+      std::ranges::transform(state_.weight_sums, parameters, state_.weight_sums.begin(), std::plus{});
+    }
     return true;
   }
 
-  Outcome diverged(std::string reason) const {
-    return {.status = Status::diverged, .reason = std::move(reason), .epoch_losses = epoch_losses_};
-  }
-
-  void report_progress() const {
-    if (!control_.on_progress) return;
-    control_.on_progress({step_, steps_, static_cast<int>(epoch_losses_.size()),
-                          epoch_losses_.empty() ? 0 : epoch_losses_.back()});
+  /// The running statistics are averaged with the weights.
+  void adopt_average() {
+    if (state_.weight_sums.empty()) return;
+    std::vector<float> means = state_.weight_sums;
+    for (float& mean : means) mean /= static_cast<float>(averaged_legs_);
+    network_.set_parameters(means);
   }
 
   void stop_if_cancelled() {
@@ -88,19 +122,24 @@ class Training {
 
   void save() {
     if (control_.checkpoint.empty() || step_ == saved_step_) return;
-    write_checkpoint(control_.checkpoint, identity(), {epoch_losses_, network_.snapshot()});
+    write_checkpoint(control_.checkpoint, identity(),
+                     {state_.losses, state_.weight_sums, network_.snapshot()});
     saved_step_ = step_;
     saved_at_ = Clock::now();
   }
 
-  void restore() {
-    if (control_.checkpoint.empty()) return;
-    std::optional<Checkpoint> checkpoint = read_checkpoint(control_.checkpoint, identity());
-    if (!checkpoint) return;
-    network_.restore(checkpoint->snapshot);
-    epoch_losses_ = std::move(checkpoint->epoch_losses);
-    step_ = saved_step_ = network_.state().step;
-    report_progress();
+  void start() {
+    std::optional<Checkpoint> checkpoint;
+    if (!control_.checkpoint.empty()) checkpoint = read_checkpoint(control_.checkpoint, identity());
+    if (checkpoint) {
+      network_.restore(checkpoint->snapshot);
+      state_ = {std::move(checkpoint->losses), std::move(checkpoint->weight_sums)};
+      step_ = saved_step_ = network_.state().step;
+    } else if (task_.recipe.identity_start) {
+      std::vector<float> parameters = network_.parameters();
+      start_as_identity(network_.program(), parameters);
+      network_.set_parameters(parameters);
+    }
   }
 
   const TrainingTask& task_;
@@ -108,15 +147,22 @@ class Training {
   const TrainingControl& control_;
   Network network_;
   Slicer slicer_;
-  std::int64_t steps_per_epoch_;
-  std::int64_t steps_;
+  std::int64_t planned_steps_;
+  int legs_;
+  int averaged_legs_;
   std::int64_t step_ = 0;
-  std::vector<double> epoch_losses_;
+  Checkpoint state_;  ///< without the snapshot
   std::int64_t saved_step_ = 0;
   Clock::time_point saved_at_ = Clock::now();
 };
 
 }  // namespace
+
+double Outcome::loss() const {
+  const std::span last = std::span(curve).last((curve.size() + 3) / 4);
+  const auto add = [](double sum, const CurvePoint& point) { return sum + point.loss; };
+  return std::accumulate(last.begin(), last.end(), 0.0, add) / static_cast<double>(last.size());
+}
 
 std::string to_string(Status status) {
   return std::string(status_names.at(static_cast<std::size_t>(status)));

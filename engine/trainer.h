@@ -20,8 +20,8 @@ namespace brood {
 struct TrainingTask {
   Architecture architecture;
   Recipe recipe;
-  std::uint64_t seed =
-      0;  ///< all genomes see the same batches; their initial weights also depend on the genome
+  /// All genomes see the same batches; their initial weights also depend on the genome.
+  std::uint64_t seed = 0;
 };
 
 /// Views of images on the lane's device.
@@ -33,17 +33,19 @@ struct TrainingData {
   std::vector<ImageSpan> scored;  ///< the sets to evaluate after the last epoch
 };
 
-struct TrainingProgress {
-  std::int64_t step = 0;
-  std::int64_t steps = 0;
-  int epoch = 0;    ///< epochs completed
-  double loss = 0;  ///< the mean over the last completed epoch, if there is one
-};
+/// A training's schedule is cut into this many equal legs, or into single steps if it is shorter.
+inline constexpr int training_legs = 32;
 
-/// How a training is watched and stopped. Nothing here changes its result.
+/// Gives the number of steps in which to cover a leg of `planned` steps, so that a training can be stretched
+/// or squeezed while it runs. It is asked for every leg in order, also for those that a checkpoint has
+/// covered, and must then repeat its answers.
+using Pacer = std::function<std::int64_t(int leg, int legs, std::int64_t planned)>;
+
+/// How a training is watched and stopped. Only `pacer` changes its result.
 struct TrainingControl {
-  std::function<void(const TrainingProgress&)> on_progress;  ///< several times a second, on the lane's thread
-  std::function<bool()> cancelled;                           ///< asked as often
+  Pacer pacer;
+  std::function<void(double done)> on_progress;  ///< several times a second, on the lane's thread
+  std::function<bool()> cancelled;               ///< asked as often
   bool keep_weights = false;
 
   /// If set, training goes on from this file when it exists, and writes it at each interval and when
@@ -58,13 +60,25 @@ enum class Status : std::uint8_t { ok, diverged, too_large, failed };
 std::string to_string(Status status);
 Status parse_status(std::string_view name);
 
+/// The mean training loss of the leg that ended after that many epochs.
+struct CurvePoint {
+  double epochs = 0;
+  double loss = 0;
+
+  bool operator==(const CurvePoint&) const = default;
+};
+
 struct Outcome {
   Status status = Status::ok;
-  std::string reason;                ///< empty when ok
-  std::vector<double> accuracies;    ///< one per scored set; empty unless ok
-  std::vector<double> epoch_losses;  ///< finite
-  std::vector<NamedTensor> weights;  ///< if ok and asked for
-  double seconds = 0;                ///< of this call
+  std::string reason;                                  ///< empty when ok
+  std::vector<double> accuracies;                      ///< one per scored set; empty unless ok
+  std::vector<std::vector<std::int32_t>> predictions;  ///< the same, with a class for each image
+  std::vector<CurvePoint> curve;                       ///< finite
+  std::vector<NamedTensor> weights;                    ///< if ok and asked for
+  double seconds = 0;                                  ///< of this call
+
+  /// The mean training loss of the last quarter, if ok.
+  double loss() const;
 };
 
 /// Thrown when `TrainingControl::cancelled` says so.

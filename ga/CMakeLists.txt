@@ -7,9 +7,11 @@ add_library(brood_ga STATIC
   cost.cpp
   database.cpp
   evolve.cpp
+  final_result.cpp
   final_training.cpp
   hardware.cpp
   network_species.cpp
+  pareto.cpp
   population_trainer.cpp
   preparation.cpp
   resident_data.cpp
@@ -17,8 +19,10 @@ add_library(brood_ga STATIC
   run_store.cpp
   scheduler.cpp
   selection.cpp
+  setting_table.cpp
   settings.cpp
+  sitting.cpp
   strategy_odds.cpp
   values.cpp)
 target_compile_definitions(brood_ga PUBLIC BROOD_VERSION="${PROJECT_VERSION}")
-target_link_libraries(brood_ga PUBLIC brood_engine brood_devices brood_profiling PRIVATE SQLite::SQLite3 ${CMAKE_DL_LIBS})
+target_link_libraries(brood_ga PUBLIC brood_engine brood_devices brood_profiling PRIVATE SQLite::SQLite3 nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})

@@ -21,6 +21,9 @@ class Breeder {
 
   Population draw(int generation, RandomStream& random) {
     Population drawn;
+    if (generation == 0) {
+      for (const std::string& founder : settings_.founders) admit({founder}, drawn);
+    }
     for (int tries = 0; has_room(drawn, tries); ++tries) admit({species_.draw(random), generation}, drawn);
     return drawn;
   }
@@ -114,6 +117,7 @@ Generation evolve(const Species& species, const Evolution& settings, const Evalu
   Generation state;
   Population& population = state.survivors;
   for (int index = 0; index < settings.generations; ++index) {
+    if (index > 0 && settings.goes_on && !settings.goes_on(index)) break;
     RandomStream random(settings.seed, "generation", index);
     const bool bred = settings.breed && index > 0;
 

@@ -23,7 +23,10 @@ struct Evolution {
   int learning_period = 5;
   double strategy_floor = 0.1;
   Survival survival = Survival::semi_complete;
-  bool redraw_repeats = true;  ///< no genome is born twice
+  bool redraw_repeats = true;         ///< no genome is born twice
+  std::vector<std::string> founders;  ///< the first members of the initial population
+  /// Asked before each generation but the first, if set. False ends the search.
+  std::function<bool(int generation)> goes_on;
 };
 
 /// The state after one generation.

@@ -35,9 +35,7 @@ FinalResult train_final(const std::string& genome, const Settings& settings, con
   control.keep_weights = true;
   control.checkpoint = store.checkpoint_folder() / "final";
   control.checkpoint_interval = std::chrono::duration<double>(settings.checkpoint_seconds);
-  control.on_progress = [&](const TrainingProgress& at) {
-    reporter.progress("training", static_cast<double>(at.step) / static_cast<double>(at.steps));
-  };
+  control.on_progress = [&](double done) { reporter.progress("training", done); };
   Outcome outcome = train(*device.make_lane(Sharing::alone), target, task, resident.data(), control);
   if (outcome.status != Status::ok) {
     throw std::runtime_error(fmt::format("the training of {} has status {}: {}", genome,
@@ -46,9 +44,15 @@ FinalResult train_final(const std::string& genome, const Settings& settings, con
 
   write_model(store.model_path(), {task.architecture, data.training->shape, data.class_names,
                                    resident.data().normalisation, std::move(outcome.weights)});
-  FinalResult result{
-      .genome = genome, .parameters = program.trainable_parameters(), .flops = program.flops()};
-  if (data.test) result.test_accuracy = outcome.accuracies.front();
+  FinalResult result{.genome = genome,
+                     .parameters = program.trainable_parameters(),
+                     .flops = program.flops(),
+                     .curve = outcome.curve};
+  if (data.test) {
+    result.test_accuracy = outcome.accuracies.front();
+    result.confusion = confusion_of(data.test->labels, outcome.predictions.front());
+    result.mistakes = sample_mistakes(*data.test, outcome.predictions.front());
+  }
   store.set_result(result);
   return result;
 }

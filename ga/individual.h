@@ -13,11 +13,13 @@ namespace brood {
 struct Score {
   Status status = Status::failed;
   std::optional<double> fitness;
-  std::optional<double> loss;  ///< mean training loss of the last epoch
+  std::optional<double> loss;  ///< mean training loss of the last quarter
   std::int64_t parameters = 0;
   std::int64_t flops = 0;
   double seconds = 0;
-  std::string cause;  ///< of a failure
+  std::string cause;               ///< of a failure
+  std::optional<double> accuracy;  ///< as measured; the fitness may also weigh the cost
+  std::optional<double> latency;   ///< seconds to classify one image, if it was measured
 };
 
 /// Strictly fitter. Any fitness beats none, so failures rank last.

@@ -61,9 +61,7 @@ Job PopulationTrainer::make_job(const std::string& genome, const TrainingTask& t
   const auto run = [=, this, &batch](Lane& lane, int device, const std::stop_token& stop) {
     TrainingControl control;
     control.cancelled = [&] { return stop.stop_requested(); };
-    control.on_progress = [&](const TrainingProgress& at) {
-      batch.advance(genome, cost * static_cast<double>(at.step) / static_cast<double>(at.steps));
-    };
+    control.on_progress = [&](double done) { batch.advance(genome, cost * done); };
     if (!checkpoint_folder_.empty())
       control.checkpoint = checkpoint_folder_ / fmt::format("{:016x}", hash_text(genome));
     control.checkpoint_interval = std::chrono::duration<double>(settings_.checkpoint_seconds);
@@ -76,8 +74,8 @@ Job PopulationTrainer::make_job(const std::string& genome, const TrainingTask& t
     score.seconds = outcome.seconds;
     score.cause = outcome.reason;
     if (outcome.status == Status::ok) {
-      score.fitness = outcome.accuracies.front();
-      score.loss = outcome.epoch_losses.back();
+      score.fitness = score.accuracy = outcome.accuracies.front();
+      score.loss = outcome.loss();
     }
     batch.advance(genome, cost);
     batch.finish(genome, score);
@@ -111,14 +109,6 @@ void PopulationTrainer::train(std::vector<std::string> genomes, const OnScore& o
     }
   }
   scheduler_->run(std::move(jobs));
-}
-
-void require_a_success(const Population& population) {
-  if (std::ranges::any_of(population, [](const Individual& one) { return one.score.fitness.has_value(); }))
-    return;
-  const Individual& first = population.front();
-  throw std::runtime_error(fmt::format("every genome failed; the first, {}, has status {}: {}", first.genome,
-                                       to_string(first.score.status), first.score.cause));
 }
 
 }  // namespace brood

@@ -12,12 +12,12 @@
 #include "ga/resident_data.h"
 #include "ga/scheduler.h"
 #include "ga/settings.h"
+#include "ga/sitting.h"
 
 namespace brood {
 
 class PopulationTrainer {
  public:
-  using OnScore = std::function<void(const std::string& genome, const Score& score)>;
   using OnProgress = std::function<void(double done)>;
 
   /// Trains on `split.training` and scores on `split.validation`; it never looks at the test set. Long
@@ -46,8 +46,5 @@ class PopulationTrainer {
   std::vector<ResidentData> resident_;
   std::unique_ptr<Scheduler> scheduler_;
 };
-
-/// Throws std::runtime_error with the first one's cause, unless one of them has a fitness.
-void require_a_success(const Population& population);
 
 }  // namespace brood

@@ -4,13 +4,14 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "engine/hash.h"
 #include "engine/stopwatch.h"
 #include "ga/final_training.h"
 #include "ga/population_trainer.h"
 #include "ga/preparation.h"
-#include "ga/version.h"
+#include "ga/sitting.h"
 #include "kernels/errors.h"
 
 namespace brood {
@@ -24,47 +25,25 @@ std::string data_fingerprint(const DataSet& data) {
                      data.test ? fingerprint(*data.test) : "none", hash_text(names));
 }
 
-/// What a run's rounding depends on, besides its rules.
-Facts platform_of(const Hardware& hardware) {
-  const DeviceInfo info = hardware.first().info();
-  Facts facts{{"device_model", info.name}, {"version.brood", std::string(version())}};
-  for (const auto& [library, number] : info.versions) facts["version." + library] = number;
-  return facts;
-}
-
 Facts facts_of(const NewRun& request, const DataSet& data, const Hardware& hardware) {
-  Facts facts{{"kind", request.genome ? "train" : "search"},
-              {"data", fs::absolute(request.data).string()},
-              {"fingerprint", data_fingerprint(data)},
-              {"device", request.device_names},
-              {"rules", share_rules(hardware)},
-              {"seconds", "0"}};
+  Facts facts = common_facts(request.genome ? "train" : "search", request.data, data_fingerprint(data),
+                             request.settings, request.device_names, hardware);
+  const ImageShape image = data.training->shape;
+  facts["image"] = fmt::format("{}x{}x{}", image.channels, image.height, image.width);
+  facts["classes"] =
+      nlohmann::json(data.class_names).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  facts["rules"] = share_rules(hardware);
   if (request.genome) facts["genome"] = to_string(*request.genome);
-  facts.merge(platform_of(hardware));
   return facts;
 }
 
 /// Adopts the run's rules for this model of device, storing them if it is new to the run.
-void adopt_platform(RunStore& store, const Hardware& hardware, Reporter& reporter) {
-  const Facts platform = platform_of(hardware);
-  const std::string& model = platform.at("device_model");
+void adopt_rules(RunStore& store, const Hardware& hardware) {
+  const std::string model = hardware.first().info().name;
   const std::string key = model == store.fact("device_model") ? "rules" : "rules." + model;
   const std::string stored = store.fact(key);
   const std::string rules = share_rules(hardware, stored);
   if (rules != stored) store.set_fact(key, rules);
-  for (const auto& [name, value] : platform) {
-    if (store.fact(name) == value) continue;
-    reporter.note(fmt::format(
-        "this run began with {} {}, not {}, so from here its rounding may differ from an uninterrupted one's",
-        name, store.fact(name), value));
-    break;
-  }
-}
-
-void make_folder(const fs::path& folder) {
-  std::error_code error;
-  fs::create_directories(folder, error);
-  if (error) throw BadInput(fmt::format("cannot make the folder '{}': {}", folder.string(), error.message()));
 }
 
 /// Takes a stored run from wherever it stands to its end. A new run is simply one with nothing done yet.
@@ -77,11 +56,11 @@ class Sitting {
         hardware_(hardware),
         reporter_(reporter),
         settings_(parse_settings(store.settings())),
-        stopwatch_(stopwatch),
-        earlier_seconds_(std::stod(store.fact("seconds"))) {}
+        clock_(store, stopwatch) {}
 
   RunResult finish() {
     fs::create_directories(store_.checkpoint_folder());
+    if (!store_.result()) clock_.charge("loading");
     RunResult result{.model = store_.model_path()};
     std::string genome = store_.fact("genome");
     if (store_.fact("kind") == "search") {
@@ -91,14 +70,14 @@ class Sitting {
       result.search = {last.best.score.fitness.value(),
                        static_cast<int>(std::ranges::count_if(store_.history(), ran)), last.index + 1};
     }
-    if (const auto stored = store_.find_result(genome); stored && fs::exists(result.model)) {
+    if (const auto stored = store_.result(); stored && stored->genome == genome && fs::exists(result.model)) {
       result.winner = *stored;
     } else {
       result.winner = train_final(genome, settings_, data_, hardware_.first(), store_, reporter_);
-      store_seconds();
+      clock_.charge("final training");
     }
     fs::remove_all(store_.checkpoint_folder());
-    result.seconds = std::stod(store_.fact("seconds"));
+    result.seconds = store_.seconds();
     return result;
   }
 
@@ -119,18 +98,12 @@ class Sitting {
     const std::string& conditions = trainer.conditions();
     const int generation = newborn.front().generation;
     store_.add_newborn(conditions, newborn);
-    std::vector<std::string> unscored;
-    for (const Individual& one : newborn) {
-      if (!store_.find_score(conditions, one.genome)) unscored.push_back(one.genome);
-    }
-    trainer.train(
-        unscored,
-        [&](const std::string& genome, const Score& score) { store_.add_score(conditions, genome, score); },
-        [&](double done) {
-          reporter_.progress("searching", (generation + done) / settings_.evolution.generations);
-        });
-    if (!unscored.empty()) store_seconds();
-    for (Individual& one : newborn) one.score = store_.find_score(conditions, one.genome).value();
+    const auto train = [&](const std::vector<std::string>& genomes, const OnScore& on_score) {
+      trainer.train(genomes, on_score, [&](double done) {
+        reporter_.progress("searching", (generation + done) / settings_.evolution.generations);
+      });
+    };
+    if (score_or_look_up(newborn, store_, conditions, train)) clock_.charge("search");
     if (generation == 0) require_a_success(newborn);
     failures_ = std::ranges::count_if(newborn, [](const Individual& one) { return !one.score.fitness; });
   }
@@ -144,29 +117,14 @@ class Sitting {
                                failures_ > 0 ? fmt::format("; {} failed", failures_) : ""));
   }
 
-  void store_seconds() {
-    store_.set_fact("seconds", fmt::format("{:.3f}", earlier_seconds_ + stopwatch_.seconds()));
-  }
-
   RunStore& store_;
   const DataSet& data_;
   const Hardware& hardware_;
   Reporter& reporter_;
   Settings settings_;
-  Stopwatch stopwatch_;
-  double earlier_seconds_;
+  RunClock clock_;
   std::int64_t failures_ = 0;
 };
-
-void extend(RunStore& store, int generations) {
-  if (store.fact("kind") != "search")
-    throw BadInput("--generations extends a search, and this run is not one");
-  if (generations < store.generations_begun()) {
-    throw BadInput(fmt::format("--generations is the new total, and this search has already begun {}",
-                               store.generations_begun()));
-  }
-  store.set_setting("generations", std::to_string(generations));
-}
 
 }  // namespace
 
@@ -189,8 +147,7 @@ RunResult start_run(const NewRun& request, const Hardware& hardware, Reporter& r
   }
 
   const Facts facts = facts_of(request, data, hardware);
-  make_folder(request.folder);
-  const FolderLock lock(request.folder);
+  const FolderLock lock(make_folder(request.folder));
   RunStore::create(request.folder, facts, values, split);
   RunStore store(request.folder);
   return Sitting(store, data, hardware, reporter, stopwatch).finish();
@@ -211,7 +168,8 @@ RunResult resume_run(const Resumption& request, const Hardware& hardware, Report
   if (request.generations) extend(store, *request.generations);
   if (!request.data.empty()) store.set_fact("data", path.string());
 
-  adopt_platform(store, hardware, reporter);
+  adopt_rules(store, hardware);
+  compare_platform(store, hardware, reporter);
   return Sitting(store, data, hardware, reporter, stopwatch).finish();
 }
 

@@ -10,7 +10,8 @@
 #include "engine/data/split.h"
 #include "ga/database.h"
 #include "ga/evolve.h"
-#include "ga/settings.h"
+#include "ga/final_result.h"
+#include "ga/setting_table.h"
 
 namespace brood {
 
@@ -29,12 +30,16 @@ class FolderLock {
 
 using Facts = std::map<std::string, std::string>;
 
-/// The final training of one genome.
-struct FinalResult {
-  std::string genome;
-  std::optional<double> test_accuracy;  ///< empty without a test set
-  std::int64_t parameters = 0;
-  std::int64_t flops = 0;
+/// The state after one generation, as stored.
+struct StoredGeneration {
+  std::vector<std::string> survivors;
+  std::vector<std::pair<std::string, double>> strategy_probabilities;
+};
+
+/// One round of the race between a search's best genomes. All in it train for the same number of epochs.
+struct Round {
+  double epochs = 0;
+  Population entrants;  ///< those scored so far
 };
 
 /// Every change is committed before its function returns. One thread at a time may use it, and whoever writes
@@ -50,7 +55,9 @@ class RunStore {
   /// Throws BadInput if the folder holds no run, or one of another format.
   explicit RunStore(const std::filesystem::path& folder);
 
+  const std::filesystem::path& folder() const { return folder_; }
   std::filesystem::path model_path() const;
+  std::filesystem::path report_path() const;
   std::filesystem::path checkpoint_folder() const;
 
   /// Empty if there is no such fact.
@@ -71,7 +78,20 @@ class RunStore {
   /// Each scored genome at its first birth, in the order of birth; with `repeats`, at every birth.
   Population history(bool repeats = false);
 
-  std::optional<FinalResult> find_result(const std::string& genome);
+  /// Those completed, in order.
+  std::vector<StoredGeneration> generations();
+
+  /// Forgets this round and all later ones first, unless it is stored already with the same entrants.
+  void add_round(int round, const std::string& conditions, double epochs, const Population& entrants);
+  std::vector<Round> rounds();
+
+  void add_seconds(const std::string& phase, double seconds);
+  /// Where the time went, over all sittings, in the order in which the phases began.
+  std::vector<std::pair<std::string, double>> phases();
+  double seconds();
+
+  /// Nothing until a final training has ended.
+  std::optional<FinalResult> result();
   void set_result(const FinalResult& result);
 
  private:

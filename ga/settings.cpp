@@ -1,10 +1,5 @@
 #include "ga/settings.h"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <numeric>
-
 #include "ga/values.h"
 
 namespace brood {
@@ -17,10 +12,6 @@ constexpr int max_epochs = 100'000;
 constexpr int max_length = 200;
 constexpr int max_pixels = 4096;
 constexpr std::int64_t max_cost = 1'000'000'000'000;
-
-int preset_index(Text text) {
-  return parse_choice(text, {preset_names[0], preset_names[1], preset_names[2]});
-}
 
 float parse_float(Text text, double least, double most) {
   return static_cast<float>(parse_real(text, least, most));
@@ -58,10 +49,10 @@ void read_flip(Settings& to, Text text) {
 
 // Settings are read in this order. Values: quick, fast, paper.
 // clang-format off
-constexpr auto table = std::to_array<Setting>({
+constexpr auto table = std::to_array<SettingRow<Settings>>({
   {"preset", Topic::general, "NAME", "quick (the default on a CPU), fast (the default on a GPU) or paper",
    {"quick", "fast", "paper"},
-   [](Settings&, Text text) { preset_index(text); }},
+   [](Settings&, Text) {}},
   {"seed", Topic::general, "N", "decides the split, the genomes, the weights and the batches",
    {"0"},
    [](Settings& to, Text text) { to.seed = to.evolution.seed = to.split.seed = parse_seed(text); }},
@@ -123,7 +114,7 @@ constexpr auto table = std::to_array<Setting>({
 
   {"epochs", Topic::training, "N", "epochs of each evaluation; in `train`, the same as final-epochs",
    {"1", "2", "350"},
-   [](Settings& to, Text text) { to.recipe.epochs = parse_int(text, 1, max_epochs); }},
+   [](Settings& to, Text text) { to.recipe.epochs = parse_real(text, 1e-6, max_epochs); }},
   {"train-limit", Topic::training, "N", "the most images in any training; 0 for no limit",
    {"0"},
    [](Settings& to, Text text) { to.split.train_limit = parse_int(text, 0, max_images); }},
@@ -151,6 +142,21 @@ constexpr auto table = std::to_array<Setting>({
   {"decay-norms", Topic::training, "BOOL", "decay batch norms and the bias too",
    {"false", "false", "true"},
    [](Settings& to, Text text) { to.recipe.decay_norms = parse_bool(text); }},
+  {"muon-rate", Topic::training, "X", "the peak rate of Muon, which trains the convolutions; 0 leaves them to SGD",
+   {"0"},
+   [](Settings& to, Text text) { to.recipe.muon_rate = parse_float(text, 0, 10); }},
+  {"muon-momentum", Topic::training, "X", "of Muon",
+   {"0.8"},
+   [](Settings& to, Text text) { to.recipe.muon_momentum = parse_float(text, 0, 1); }},
+  {"identity-start", Topic::training, "BOOL", "3x3 convolutions start by passing their inputs on",
+   {"false"},
+   [](Settings& to, Text text) { to.recipe.identity_start = parse_bool(text); }},
+  {"averaging", Topic::training, "P", "share of a training, at its end, over which the weights are averaged",
+   {"0"},
+   [](Settings& to, Text text) { to.recipe.averaging = parse_float(text, 0, 1); }},
+  {"alternate-flips", Topic::training, "BOOL", "mirror each image in every second epoch, not at random",
+   {"false"},
+   [](Settings& to, Text text) { to.recipe.alternate_flips = parse_bool(text); }},
   {"label-smoothing", Topic::training, "P", "share of each label that is spread over all classes",
    {"0.1", "0.1", "0"},
    [](Settings& to, Text text) { to.recipe.label_smoothing = parse_float(text, 0, 1); }},
@@ -176,7 +182,7 @@ constexpr auto table = std::to_array<Setting>({
 
   {"final-epochs", Topic::final_training, "N", "epochs of the final training",
    {"4", "60", "350"},
-   [](Settings& to, Text text) { to.final_epochs = parse_int(text, 1, max_epochs); }},
+   [](Settings& to, Text text) { to.final_epochs = parse_real(text, 1e-6, max_epochs); }},
   {"final-cutout", Topic::final_training, "N", "side of the square blanked in each image of the final training",
    {"0", "8", "0"},
    [](Settings& to, Text text) { to.final_cutout = parse_int(text, 0, max_pixels); }},
@@ -185,29 +191,6 @@ constexpr auto table = std::to_array<Setting>({
    [](Settings& to, Text text) { to.checkpoint_seconds = parse_real(text, 0, 1e6); }},
 });
 // clang-format on
-
-std::size_t edit_distance(Text from, Text to) {
-  std::vector<std::size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : from) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t column = 1; column < row.size(); ++column) {
-      const std::size_t replaced = diagonal + (letter == to[column - 1] ? 0 : 1);
-      diagonal = row[column];
-      row[column] = std::min({replaced, row[column] + 1, row[column - 1] + 1});
-    }
-  }
-  return row.back();
-}
-
-const Setting& setting_named(Text name) {
-  const auto distance = [&](const Setting& setting) { return edit_distance(name, setting.name); };
-  const Setting& nearest = *std::ranges::min_element(table, {}, distance);
-  if (nearest.name == name) return nearest;
-  const std::string remedy = distance(nearest) <= 3 ? fmt::format("did you mean '{}'?", nearest.name)
-                                                    : "`brood search --help` lists the settings";
-  throw BadInput(fmt::format("unknown setting '{:.60}'; {}", name, remedy));
-}
 
 }  // namespace
 
@@ -230,34 +213,17 @@ SplitOptions Settings::final_split() const {
   return {.validation_share = 0, .train_limit = split.train_limit, .seed = seed};
 }
 
-std::string_view Setting::value_in(std::size_t preset) const {
-  while (presets.at(preset).empty()) --preset;
-  return presets.at(preset);
-}
-
-std::span<const Setting> all_settings() { return table; }
-
-void check_setting(std::string_view name, std::string_view text) {
-  const Setting& setting = setting_named(name);
-  Settings scratch;
-  at_place(name, [&] { setting.read(scratch, text); });
+const SettingTable<Settings>& search_settings() {
+  static const SettingTable<Settings> settings("search", table);
+  return settings;
 }
 
 SettingValues with_preset(SettingValues given, std::string_view default_preset) {
-  const std::string& name = given.try_emplace("preset", default_preset).first->second;
-  const int preset = at_place("preset", [&] { return preset_index(name); });
-  for (const Setting& setting : table) given.try_emplace(std::string(setting.name), setting.value_in(preset));
-  return given;
+  return search_settings().with_preset(std::move(given), default_preset);
 }
 
 Settings parse_settings(const SettingValues& values) {
-  for (const auto& [name, text] : values) setting_named(name);
-  Settings settings;
-  for (const Setting& setting : table) {
-    const auto value = values.find(std::string(setting.name));
-    if (value == values.end()) throw BadInput(fmt::format("setting '{}' has no value", setting.name));
-    at_place(setting.name, [&] { setting.read(settings, value->second); });
-  }
+  Settings settings = search_settings().parse(values);
   validate(settings.recipe);
   validate(settings.final_recipe());
   return settings;

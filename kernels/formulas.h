@@ -89,11 +89,12 @@ BROOD_SHARED float collect_sums(char* arena, const Segment& segment, int index, 
   return static_cast<float>(static_cast<double>(mean) / gradient_unit * rows / loss_scale);
 }
 
-BROOD_SHARED float learning_rate(const Schedule& schedule, std::int64_t step) {
-  if (step <= schedule.step[0]) return schedule.rate[0];
+BROOD_SHARED float learning_rate(const Schedule& schedule, const StepState& state) {
+  const double step = state.schedule_origin + static_cast<double>(state.step) * state.schedule_pace;
+  if (step <= static_cast<double>(schedule.step[0])) return schedule.rate[0];
   for (int knot = 1; knot < schedule.knots; ++knot) {
-    if (step > schedule.step[knot]) continue;
-    const float along = static_cast<float>(step - schedule.step[knot - 1]) /
+    if (step > static_cast<double>(schedule.step[knot])) continue;
+    const float along = static_cast<float>(step - static_cast<double>(schedule.step[knot - 1])) /
                         static_cast<float>(schedule.step[knot] - schedule.step[knot - 1]);
     return schedule.rate[knot - 1] + along * (schedule.rate[knot] - schedule.rate[knot - 1]);
   }

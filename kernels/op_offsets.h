@@ -41,6 +41,9 @@ struct OffsetVisitor {
     all(x.source, x.weights, x.sink, x.weight_gradient, x.saved, x.scratch);
   }
   void operator()(Collect& x) { all(x.segments, x.gradients); }
+  void operator()(Orthogonalise& x) {
+    all(x.matrices, x.gradients, x.parameters, x.velocities, x.elements, x.scratch);
+  }
   void operator()(Update& x) { all(x.segments, x.gradients, x.parameters, x.velocities, x.elements); }
   void operator()(Advance& x) { all(x.sums); }
 };

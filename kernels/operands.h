@@ -105,6 +105,9 @@ struct StepState {
   std::int32_t steps_since_overflow = 0;
   std::int32_t gradient_overflow = 0;  ///< this step's update is to be skipped
   std::int32_t diverged = 0;           ///< a forward pass overflowed; never cleared
+  /// A step's place in the schedule is origin + step · pace. The host may change both between steps.
+  double schedule_origin = 0;
+  double schedule_pace = 1;
 };
 
 /// A set of images in a device's own memory, as NHWC bytes.

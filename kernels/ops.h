@@ -13,7 +13,14 @@ namespace brood {
 
 inline constexpr int max_image_channels = 4;
 
+enum class Flip : std::uint8_t {
+  never,
+  random,
+  alternating,  ///< each image is mirrored in every second epoch
+};
+
 /// Gathers one batch from the bound images, then crops, flips, normalises and cuts out: see augment.h.
+/// Each square of `patch` × `patch` pixels becomes one row of the output, as in PyTorch's pixel_unshuffle.
 struct Augment {
   Extent extent;
   int image_channels = 0;
@@ -23,8 +30,11 @@ struct Augment {
   bool training = false;  ///< false: images in order and unaltered
   std::uint64_t seed = 0;
   int padding = 0;
-  bool flip = false;
+  Flip flip = Flip::never;
   int cutout = 0;
+  int image_height = 0;
+  int image_width = 0;
+  int patch = 1;
   float mean[max_image_channels] = {};  ///< on the 0-255 scale
   float inverse_deviation[max_image_channels] = {};
 };
@@ -43,6 +53,7 @@ struct Convolve {
 };
 
 /// output = relu(main + shortcut), each read through its norm, if it has one, with no ReLU of its own.
+/// The shortcut may be absent.
 struct Join {
   Extent extent;
   Activation main;
@@ -155,6 +166,7 @@ struct Segment {
   int rows = 0;         ///< what the SumPairs are means over
   Kind kind = Kind::float_parts;
   bool decays = false;
+  bool orthogonal = false;  ///< `Orthogonalise` updates it
 
   BROOD_SHARED bool is_statistic() const { return kind == Kind::mean || kind == Kind::variance; }
 };
@@ -175,7 +187,34 @@ struct Schedule {
   float rate[max_knots] = {};
 };
 
-/// PyTorch's SGD, unless the gradients overflowed; and the running statistics, in either case.
+/// One convolution's weights: a row for each output channel.
+struct WeightMatrix {
+  int first = 0;  ///< index in the parameter array
+  int rows = 0;
+  int columns = 0;
+  std::int64_t scratch = 0;  ///< index of its own floats in the op's scratch: see muon.h
+
+  BROOD_SHARED int size() const { return rows * columns; }
+};
+
+/// Muon, unless the gradients overflowed. For each matrix, Nesterov's direction is made nearly orthogonal
+/// (muon.h), the rows of the weights are scaled to length 1, and they move along that direction.
+struct Orthogonalise {
+  Offset matrices = absent;
+  int matrix_count = 0;
+  int most_rows = 0;
+  int most_columns = 0;
+  Offset gradients = absent;
+  Offset parameters = absent;
+  Offset velocities = absent;
+  Offset elements = absent;
+  Offset scratch = absent;
+  Schedule schedule;
+  float momentum = 0;
+};
+
+/// PyTorch's SGD on the segments that are not `orthogonal`, unless the gradients overflowed; and the running
+/// statistics, in either case.
 struct Update {
   Offset segments = absent;
   int segment_count = 0;
@@ -198,6 +237,6 @@ struct Advance {
 
 using Op =
     std::variant<Augment, Convolve, Join, Pool, GlobalPool, Linear, Loss, LinearBackward, GlobalPoolBackward,
-                 PoolBackward, Propagate, ConvolveBackward, Collect, Update, Advance>;
+                 PoolBackward, Propagate, ConvolveBackward, Collect, Orthogonalise, Update, Advance>;
 
 }  // namespace brood

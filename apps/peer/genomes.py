@@ -4,12 +4,12 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-UNIT = re.compile(r"([RBD])([1-9]\d*)X([1-9]\d*)(?:C([1-9]\d*))?")
+UNIT = re.compile(r"([RBCD])([1-9]\d*)X([1-9]\d*)(?:C([1-9]\d*))?")
 
 
 @dataclass(frozen=True)
 class Unit:
-    kind: str  # R, B, D, PMAX or PAVG
+    kind: str  # R, B, C, D, S, PMAX or PAVG
     width: int = 0
     count: int = 0
     cap: int = 0
@@ -18,9 +18,11 @@ class Unit:
 def parse_unit(text: str) -> Unit:
     if text in ("PMAX", "PAVG"):
         return Unit(text)
+    if re.fullmatch(r"S[1-9]\d*", text):
+        return Unit("S", int(text[1:]))
     match = UNIT.fullmatch(text)
     if not match or (match[4] and match[1] != "D"):
-        raise ValueError(f"'{text}' is not a unit such as R64x3, B64x2, D12x6c128, Pmax or Pavg")
+        raise ValueError(f"'{text}' is not a unit such as R64x3, B64x2, C64x1, D12x6c128, Pmax, Pavg or S2")
     return Unit(match[1], int(match[2]), int(match[3]), int(match[4] or 0))
 
 

@@ -47,6 +47,37 @@ class ResidualUnit(nn.Module):
         return self.blocks(x)
 
 
+class PlainLayer(nn.Module):
+    def __init__(self, inputs: int, width: int) -> None:
+        super().__init__()
+        self.conv, self.norm = convolution(inputs, width, 3), norm(width)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.norm(self.conv(x)).relu_()
+
+
+class PlainUnit(nn.Module):
+    def __init__(self, inputs: int, unit: Unit) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(
+            *(PlainLayer(unit.width if index else inputs, unit.width) for index in range(unit.count))
+        )
+        self.outputs = unit.width
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.layers(x)
+
+
+class Stem(nn.Module):
+    def __init__(self, patch: int) -> None:
+        super().__init__()
+        self.patch = patch
+
+    def forward(self, x: Tensor) -> Tensor:
+        height, width = (side - side % self.patch for side in x.shape[2:])
+        return nn.functional.pixel_unshuffle(x[:, :, :height, :width], self.patch)
+
+
 class DenseLayer(nn.Module):
     def __init__(self, inputs: int, growth: int) -> None:
         super().__init__()
@@ -86,8 +117,11 @@ class Network(nn.Module):
             if unit.kind in ("PMAX", "PAVG"):
                 self.units.append(nn.MaxPool2d(2) if unit.kind == "PMAX" else nn.AvgPool2d(2))
                 height, width = height // 2, width // 2
+            elif unit.kind == "S":
+                self.units.append(Stem(unit.width))
+                channels, height, width = channels * unit.width**2, height // unit.width, width // unit.width
             else:
-                module = DenseUnit(channels, unit) if unit.kind == "D" else ResidualUnit(channels, unit)
+                module = {"C": PlainUnit, "D": DenseUnit}.get(unit.kind, ResidualUnit)(channels, unit)
                 self.units.append(module)
                 channels = module.outputs
         self.classifier = nn.Linear(channels * height * width if self.flatten else channels, classes)

@@ -80,6 +80,7 @@ class Lister {
     array(op.weight_gradient, shape.weights(), Content::weight_gradient, Use::written);
   }
   void operator()(Collect& /*op*/) {}
+  void operator()(Orthogonalise& /*op*/) {}
   void operator()(Update& /*op*/) {}
   void operator()(Advance& /*op*/) {}
 
@@ -137,8 +138,8 @@ std::vector<Operand> operands_of(Op& op) {
 }
 
 bool spans_network(const Op& op) {
-  return std::holds_alternative<Collect>(op) || std::holds_alternative<Update>(op) ||
-         std::holds_alternative<Advance>(op);
+  return std::holds_alternative<Collect>(op) || std::holds_alternative<Orthogonalise>(op) ||
+         std::holds_alternative<Update>(op) || std::holds_alternative<Advance>(op);
 }
 
 }  // namespace brood

@@ -69,6 +69,9 @@ struct ShapeText {
     return fmt::format("{0} {1}x{1} {2}", text(op.extent), op.kernel, flow_text(op.source, op.sink));
   }
   std::string operator()(const Collect& op) const { return fmt::format("{} segments", op.segment_count); }
+  std::string operator()(const Orthogonalise& op) const {
+    return fmt::format("{} matrices", op.matrix_count);
+  }
   std::string operator()(const Update& op) const { return fmt::format("{} segments", op.segment_count); }
   std::string operator()(const Advance& op) const { return fmt::format("{} sums", op.sum_count); }
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/profiling/operands.h"
+#include "kernels/muon.h"
 
 namespace brood {
 namespace {
@@ -12,7 +13,9 @@ struct OtherWork {
   std::int64_t element_bytes;
   std::int64_t parameters;
 
-  Work operator()(const Augment& op) const { return {std::int64_t{op.extent.rows()} * op.image_channels}; }
+  Work operator()(const Augment& op) const {
+    return {std::int64_t{op.extent.rows()} * op.image_channels * op.patch * op.patch};
+  }
   Work operator()(const Convolve& op) const { return {0, 2 * shape_of(op).weights() * op.extent.rows()}; }
   Work operator()(const ConvolveBackward& op) const {
     return {0, (op.sink.present() ? 4 : 2) * shape_of(op).weights() * op.extent.rows()};
@@ -54,6 +57,10 @@ Work work_of(const Op& op, const Program& program) {
 Work work_of(const Program& program) {
   Work work;
   for (const Op& op : program.training.ops) work += work_of(op, program);
+  for (const WeightMatrix& matrix : program.matrices) {
+    work.flops +=
+        std::int64_t{2} * muon::iterations * matrix.rows * matrix.rows * (2 * matrix.columns + matrix.rows);
+  }
   return work;
 }
 

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "kernels/errors.h"
+#include "kernels/muon.h"
 
 namespace brood {
 namespace {
@@ -56,6 +57,7 @@ Builder::Builder(const ProgramOptions& options, const Target& target) : options_
   predictions_ =
       plan_.create(Offset{4} * std::max(options.evaluation_images, options.batch), Lifetime::always);
   segment_table_ = plan_.create(0, Lifetime::always);
+  matrix_table_ = plan_.create(0, Lifetime::always);
   labels_ = plan_.create(Offset{4} * options.batch);
 }
 
@@ -140,6 +142,11 @@ int Builder::parameter(ParameterTensor tensor, std::int64_t physical_count, Segm
   const int first = reserve_parameters(physical_count);
   const bool is_weight = tensor.role == Role::convolution || tensor.role == Role::classifier;
   gradient.decays = tensor.trainable() && (is_weight || options_.decay_norms);
+  gradient.orthogonal = tensor.role == Role::convolution && options_.muon_share > 0;
+  if (gradient.orthogonal) {
+    const int columns = tensor.taps * tensor.input_pitch;
+    program_.matrices.push_back({first, static_cast<int>(physical_count / columns), columns});
+  }
   gradient.part_stride = static_cast<int>(physical_count);
   for (int done = 0; done < physical_count; done += Segment::max_count) {
     Segment& segment = program_.segments.emplace_back(gradient);
@@ -219,6 +226,29 @@ ConvolveBackward Builder::repack(const Tensor& input, const Tensor& output) {
                          output, first);
 }
 
+void Builder::add_muon() {
+  const auto count = static_cast<int>(program_.matrices.size());
+  plan_.append(matrix_table_, count * static_cast<Offset>(sizeof(WeightMatrix)));
+  Orthogonalise op{.matrices = matrix_table_,
+                   .matrix_count = count,
+                   .gradients = gradients_,
+                   .parameters = parameters_,
+                   .velocities = velocities_,
+                   .elements = elements_,
+                   .schedule = options_.schedule,
+                   .momentum = options_.muon_momentum};
+  for (float& rate : op.schedule.rate) rate *= options_.muon_share;
+  std::int64_t floats = 0;
+  for (WeightMatrix& matrix : program_.matrices) {
+    matrix.scratch = floats;
+    floats += muon::scratch_floats(matrix);
+    op.most_rows = std::max(op.most_rows, matrix.rows);
+    op.most_columns = std::max(op.most_columns, matrix.columns);
+  }
+  op.scratch = buffer(floats * 4);
+  forward(op);
+}
+
 void Builder::add_update() {
   for (const Offset array : {parameters_, velocities_, gradients_}) {
     plan_.append(array, Offset{program_.parameter_count} * 4);
@@ -229,6 +259,7 @@ void Builder::add_update() {
 
   unit_ = -1;
   forward(Collect{segment_table_, segment_count, gradients_});
+  if (!program_.matrices.empty()) add_muon();
   forward(Update{segment_table_, segment_count, gradients_, parameters_, velocities_, elements_,
                  options_.schedule, options_.momentum, options_.weight_decay, options_.nesterov});
   forward(Advance{true, sums_, static_cast<int>(plan_.bytes(sums_) / pair_bytes)});
@@ -258,7 +289,8 @@ Program Builder::finish(Offset logits) && {
   program_.evaluation_images = std::max(options_.evaluation_images, options_.batch);
   program_.segment_table = plan_.resolve(segment_table_);
   program_.checkpoint_bytes = program_.gradients;
-  program_.zeroed_bytes = program_.segment_table + plan_.bytes(segment_table_);
+  program_.matrix_table = plan_.resolve(matrix_table_);
+  program_.zeroed_bytes = program_.matrix_table + plan_.bytes(matrix_table_);
   program_.outputs = padded(options_.classes);
   return std::move(program_);
 }

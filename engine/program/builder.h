@@ -87,6 +87,7 @@ class Builder {
   int reserve_parameters(std::int64_t count);
   ConvolveBackward add_convolution(const ConvolutionShape& shape, const Activation& input,
                                    const Tensor& output, int weights);
+  void add_muon();
   void add_update();
 
   const ProgramOptions& options_;
@@ -103,6 +104,7 @@ class Builder {
   Offset labels_;
   Offset predictions_;
   Offset segment_table_;
+  Offset matrix_table_;
 };
 
 /// The sink of a plain reader of `input`, which must be the last of its plain readers in the backward pass.

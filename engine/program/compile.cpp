@@ -11,12 +11,13 @@ Program compile(const Architecture& architecture, const ProgramOptions& options,
   static const std::map<UnitKind, Tensor (*)(Builder&, const UnitSite&, const Tensor&)> unit_kinds{
       {UnitKind::residual, build_residual}, {UnitKind::basic, build_basic},
       {UnitKind::dense, build_dense},       {UnitKind::max_pool, build_pool},
-      {UnitKind::average_pool, build_pool},
+      {UnitKind::average_pool, build_pool}, {UnitKind::plain, build_plain},
+      {UnitKind::stem, build_stem},
   };
   validate(architecture, options.image);
   const std::span units(architecture.units);
   Builder builder(options, target);
-  Tensor tensor = build_input(builder, units);
+  Tensor tensor = build_input(builder, architecture);
   for (int index = 0; index < std::ssize(units); ++index) {
     builder.begin_unit(index);
     tensor = unit_kinds.at(units[index].kind)(builder, {fmt::format("units.{}", index), units.subspan(index)},

@@ -22,15 +22,28 @@ Tensor build_features(Builder& builder, const Tensor& input, bool flatten) {
 
 }  // namespace
 
-Tensor build_input(Builder& builder, std::span<const Unit> units) {
+Tensor build_input(Builder& builder, const Architecture& architecture) {
   const ProgramOptions& options = builder.options();
-  const Demand demand = demand_of(builder, units, options.image.channels);
-  Tensor image = builder.tensor({options.batch, options.image.height, options.image.width},
-                                options.image.channels, demand);
+  const ImageShape shape = in_patches(options.image, architecture.patch());
+  const std::span units(architecture.units);
+  const Demand demand =
+      demand_of(builder, units.subspan(units.front().kind == UnitKind::stem ? 1 : 0), shape.channels);
+  Tensor image = builder.tensor({options.batch, shape.height, shape.width}, shape.channels, demand);
   if (!demand.normalised) image.gradient = {};
 
-  Augment op{image.extent, options.image.channels, image.view,      builder.labels(), image.moments,
-             true,         options.seed,           options.padding, options.flip,     options.cutout};
+  Augment op{.extent = image.extent,
+             .image_channels = options.image.channels,
+             .output = image.view,
+             .labels = builder.labels(),
+             .moments = image.moments,
+             .training = true,
+             .seed = options.seed,
+             .padding = options.padding,
+             .flip = options.flip,
+             .cutout = options.cutout,
+             .image_height = options.image.height,
+             .image_width = options.image.width,
+             .patch = architecture.patch()};
   for (int channel = 0; channel < options.image.channels; ++channel) {
     op.mean[channel] = options.normalisation.mean.at(channel);
     op.inverse_deviation[channel] = 1 / options.normalisation.deviation.at(channel);
@@ -38,6 +51,8 @@ Tensor build_input(Builder& builder, std::span<const Unit> units) {
   builder.forward(op);
   return image;
 }
+
+Tensor build_stem(Builder& /*builder*/, const UnitSite& /*site*/, const Tensor& input) { return input; }
 
 Offset build_head(Builder& builder, const Tensor& input, bool flatten) {
   using Role = ParameterTensor::Role;

@@ -23,7 +23,7 @@ struct ProgramOptions {
 
   std::uint64_t seed = 0;  ///< of the shuffle and the augmentation
   int padding = 0;
-  bool flip = false;
+  Flip flip = Flip::never;
   int cutout = 0;
 
   Schedule schedule;
@@ -32,6 +32,8 @@ struct ProgramOptions {
   bool nesterov = false;
   bool decay_norms = true;  ///< whether norms and the bias decay too
   float label_smoothing = 0;
+  float muon_share = 0;  ///< Muon's rate over the schedule's; 0 leaves the convolutions to SGD
+  float muon_momentum = 0;
 };
 
 struct Pass {
@@ -47,7 +49,7 @@ struct UnitSummary {
 };
 
 /// Before the first pass the first `zeroed_bytes` of the arena must be zero, except for a fresh StepState at
-/// offset 0, the parameters, their copy as elements, and the segment table.
+/// offset 0, the parameters, their copy as elements, and the two tables.
 struct Program {
   Pass training;
   Pass evaluation;
@@ -65,6 +67,8 @@ struct Program {
 
   Offset segment_table = absent;
   std::vector<Segment> segments;
+  Offset matrix_table = absent;
+  std::vector<WeightMatrix> matrices;  ///< empty without Muon
 
   int outputs = 0;              ///< the classes, padded
   Offset predictions = absent;  ///< int32 per evaluated image

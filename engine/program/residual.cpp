@@ -1,5 +1,6 @@
-// Residual units. A block's masked gradient g serves its last norm, its shortcut's norm and its identity
-// shortcut alike, and is written by whichever op reads the block's output.
+// Residual units, and plain ones, which are the same without a shortcut. A block's masked gradient g serves
+// its last norm, its shortcut's norm and its identity shortcut alike, and is written by whichever op reads
+// the block's output.
 
 #include <fmt/format.h>
 
@@ -44,7 +45,15 @@ Shortcut build_shortcut(Builder& builder, const std::string& name, const Tensor&
   return shortcut;
 }
 
-Tensor build_block(Builder& builder, const std::string& name, std::span<const int> kernels,
+/// A convolution, and the names of it and of the norm after it.
+struct Layer {
+  int kernel;
+  std::string convolution;
+  std::string norm;
+};
+
+/// Without a `shortcut_name` the block has no shortcut.
+Tensor build_block(Builder& builder, std::span<const Layer> layers, const std::string& shortcut_name,
                    const Tensor& input, int width, Demand demand) {
   const Extent extent = input.extent;
   Tensor output = builder.tensor(extent, width, demand);
@@ -54,17 +63,16 @@ Tensor build_block(Builder& builder, const std::string& name, std::span<const in
   std::vector<ConvolveBackward> main;
   Tensor last = input;
   NormLayer norm;
-  for (std::size_t layer = 0; layer < kernels.size(); ++layer) {
+  for (std::size_t layer = 0; layer < layers.size(); ++layer) {
     const Tensor raw = builder.intermediate(extent, width);
-    main.push_back(
-        builder.convolve(fmt::format("{}.conv{}", name, layer + 1), kernels[layer], last, norm.norm, raw));
+    main.push_back(builder.convolve(layers[layer].convolution, layers[layer].kernel, last, norm.norm, raw));
     if (layer > 0) main.back().sink = norm_sink(last, norm);
-    norm = builder.norm(fmt::format("{}.norm{}", name, layer + 1), raw);
-    main.back().source =
-        normalised_gradient(layer + 1 == kernels.size() ? gradient : raw.gradient, raw, norm);
+    norm = builder.norm(layers[layer].norm, raw);
+    main.back().source = normalised_gradient(layer + 1 == layers.size() ? gradient : raw.gradient, raw, norm);
     last = raw;
   }
-  const Shortcut shortcut = build_shortcut(builder, name, input, width, gradient);
+  const Shortcut shortcut =
+      shortcut_name.empty() ? Shortcut{} : build_shortcut(builder, shortcut_name, input, width, gradient);
   builder.forward(Join{extent, {last.view, norm.norm}, shortcut.activation, output.view, output.moments});
 
   main.front().sink = plain_sink(input, shortcut.addend);
@@ -91,8 +99,15 @@ Tensor build_blocks(Builder& builder, const UnitSite& site, Tensor tensor, const
   for (int block = 0; block < unit.count; ++block) {
     const Demand demand =
         block + 1 == unit.count ? demand_of(builder, site.following(), unit.width) : Demand{};
-    tensor = build_block(builder, fmt::format("{}.blocks.{}", site.name, block), kernels, tensor, unit.width,
-                         demand);
+    const std::string name = fmt::format("{}.blocks.{}", site.name, block);
+    std::vector<Layer> layers;
+    layers.reserve(kernels.size());
+    for (const int kernel : kernels) {
+      const std::size_t number = layers.size() + 1;
+      layers.push_back(
+          {kernel, fmt::format("{}.conv{}", name, number), fmt::format("{}.norm{}", name, number)});
+    }
+    tensor = build_block(builder, layers, name, tensor, unit.width, demand);
   }
   return tensor;
 }
@@ -101,6 +116,17 @@ Tensor build_blocks(Builder& builder, const UnitSite& site, Tensor tensor, const
 
 Tensor build_residual(Builder& builder, const UnitSite& site, const Tensor& input) {
   return build_blocks(builder, site, input, {1, 3, 1});
+}
+
+Tensor build_plain(Builder& builder, const UnitSite& site, const Tensor& input) {
+  const Unit& unit = site.unit();
+  std::vector<Layer> layers;
+  for (int layer = 0; layer < unit.count; ++layer) {
+    const std::string name = fmt::format("{}.layers.{}", site.name, layer);
+    layers.push_back({3, name + ".conv", name + ".norm"});
+  }
+  return build_block(builder, layers, {}, input, unit.width,
+                     demand_of(builder, site.following(), unit.width));
 }
 
 Tensor build_basic(Builder& builder, const UnitSite& site, const Tensor& input) {

@@ -19,7 +19,10 @@ struct UnitSite {
 /// What `units` ask of the tensor of `channels` logical channels that they start from.
 Demand demand_of(const Builder& builder, std::span<const Unit> units, int channels);
 
-Tensor build_input(Builder& builder, std::span<const Unit> units);
+Tensor build_input(Builder& builder, const Architecture& architecture);
+/// `build_input` has done a stem's work.
+Tensor build_stem(Builder& builder, const UnitSite& site, const Tensor& input);
+Tensor build_plain(Builder& builder, const UnitSite& site, const Tensor& input);
 Tensor build_residual(Builder& builder, const UnitSite& site, const Tensor& input);
 Tensor build_basic(Builder& builder, const UnitSite& site, const Tensor& input);
 Tensor build_dense(Builder& builder, const UnitSite& site, const Tensor& input);

@@ -7,6 +7,8 @@
 namespace brood::cpu {
 
 void execute(const Context& context, const Augment& op) {
+  std::vector<PatchPlace> places(op.output.channels);
+  for (int channel = 0; channel < op.output.channels; ++channel) places[channel] = patch_place(op, channel);
   context.for_each_part(op.extent, [&](const Part& part, Worker& /*worker*/) {
     MomentShare moments(context, op.moments, op.output.channels, op.extent.rows());
     for (int place = part.first_image; place < part.first_image + part.images; ++place) {
@@ -17,7 +19,7 @@ void execute(const Context& context, const Augment& op) {
       for (int y = 0, pixel = 0; y < op.extent.height; ++y) {
         for (int x = 0; x < op.extent.width; ++x, ++pixel) {
           for (int channel = 0; channel < op.output.channels; ++channel) {
-            image[pixel][channel] = sample_value(op, context.images, sample, y, x, channel);
+            image[pixel][channel] = sample_value(op, context.images, sample, y, x, places[channel]);
           }
         }
       }
@@ -30,12 +32,15 @@ void execute(const Context& context, const Augment& op) {
 void execute(const Context& context, const Join& op) {
   const int channels = op.output.channels;
   const Affines main_norms(context, op.main);
-  const Affines shortcut_norms(context, op.shortcut);
+  // An absent shortcut is the main input times zero.
+  const View shortcut_view = op.shortcut.view.present() ? op.shortcut.view : op.main.view;
+  Affines shortcut_norms(context, {shortcut_view, op.shortcut.norm});
+  if (!op.shortcut.view.present()) std::ranges::fill(shortcut_norms.scale, 0.0F);
   context.for_each_part(op.extent, [&](const Part& part, Worker& /*worker*/) {
     MomentShare moments(context, op.moments, channels, op.extent.rows());
     part.for_each_chunk(cached_rows(channels), [&](int first_row, int rows) {
       const Rows main = context.rows(op.main.view).from(first_row);
-      const Rows shortcut = context.rows(op.shortcut.view).from(first_row);
+      const Rows shortcut = context.rows(shortcut_view).from(first_row);
       const Rows output = context.rows(op.output).from(first_row);
       for_each_strip(
           rows, channels, [&, main, shortcut, output](auto width, int channel, int first, int end) {

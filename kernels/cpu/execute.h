@@ -21,6 +21,7 @@ void execute(const Context& context, const PoolBackward& op);
 void execute(const Context& context, const Propagate& op);
 void execute(const Context& context, const ConvolveBackward& op);
 void execute(const Context& context, const Collect& op);
+void execute(const Context& context, const Orthogonalise& op);
 void execute(const Context& context, const Update& op);
 void execute(const Context& context, const Advance& op);
 

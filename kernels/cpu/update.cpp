@@ -53,7 +53,7 @@ void execute(const Context& context, const Collect& op) {
 }
 
 void execute(const Context& context, const Update& op) {
-  const float rate = learning_rate(op.schedule, context.state().step);
+  const float rate = learning_rate(op.schedule, context.state());
   for_each_segment(context, op.segments, op.segment_count, [&](const Segment& segment) {
     const float* gradients = context.floats(op.gradients) + segment.first;
     float* parameters = context.floats(op.parameters) + segment.first;
@@ -61,7 +61,7 @@ void execute(const Context& context, const Update& op) {
       for (int index = 0; index < segment.count; ++index) {
         parameters[index] = track(parameters[index], gradients[index]);
       }
-    } else if (context.state().gradient_overflow == 0) {
+    } else if (context.state().gradient_overflow == 0 && !segment.orthogonal) {
       float* velocities = context.floats(op.velocities) + segment.first;
       const float decay = segment.decays ? op.weight_decay : 0;
       vectorised([=](auto /*widest*/) {

@@ -6,7 +6,7 @@ target_link_libraries(brood_kernels_cuda_host PUBLIC brood_kernels)
 
 # Kernels written against simt.h, which the emulator compiles too.
 set(kernels
-  backward_rows.cu direct/backward.cu direct/forward.cu forward_rows.cu loss.cu rivals/cudnn_fused.cu
+  backward_rows.cu direct/backward.cu direct/forward.cu forward_rows.cu loss.cu orthogonalise.cu rivals/cudnn_fused.cu
   tuning/sample_layer.cu update.cu)
 list(TRANSFORM kernels PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 set(BROOD_CUDA_KERNELS ${kernels} CACHE INTERNAL "")

@@ -21,22 +21,27 @@ BROOD_DEVICE void produce(char* arena, const RowRuns& runs, Walk walk, View outp
   add_moments(arena, moments, runs.rows, sums, runs.slice(), row_scratch());
 }
 
-/// A block per image.
+/// Block x takes image x, and block y one group of channels.
 BROOD_KERNEL(row_threads, 2)
 augment_kernel(char* arena, BROOD_ARGUMENT Augment op, BROOD_ARGUMENT ImageSpan images) {
   const Sample sample = draw_sample(op, state_of(arena), images.count, block_x());
-  if (thread_index() == 0) {
+  if (thread_index() == 0 && block_y() == 0) {
     at<std::int32_t>(arena, op.labels)[block_x()] = sample.image < 0 ? -1 : images.labels[sample.image];
   }
   const int pixels = op.extent.height * op.extent.width;
-  const Column output(arena, op.output, 0);
+  const Column output(arena, op.output, block_y());
+  PatchPlace places[group_channels];
+#pragma unroll
+  for (int index = 0; index < group_channels; ++index) {
+    places[index] = patch_place(op, block_y() * group_channels + index);
+  }
   Sums sums;
   const auto fetch = [&](int pixel) {
     Floats values{};
 #pragma unroll
-    for (int channel = 0; channel < max_image_channels; ++channel) {
-      values.value[channel] =
-          sample_value(op, images, sample, pixel / op.extent.width, pixel % op.extent.width, channel);
+    for (int index = 0; index < group_channels; ++index) {
+      values.value[index] =
+          sample_value(op, images, sample, pixel / op.extent.width, pixel % op.extent.width, places[index]);
     }
     return pack(values);
   };
@@ -44,7 +49,7 @@ augment_kernel(char* arena, BROOD_ARGUMENT Augment op, BROOD_ARGUMENT ImageSpan 
     *output[block_x() * pixels + pixel] = value;
     sums.add(value, value);
   });
-  add_moments(arena, op.moments, op.extent.rows(), sums, {0, 1}, shared_memory());
+  add_moments(arena, op.moments, op.extent.rows(), sums, {block_y(), 1}, shared_memory());
 }
 
 BROOD_KERNEL(row_threads, 2) join_kernel(char* arena, BROOD_ARGUMENT Join op, BROOD_ARGUMENT RowRuns runs) {
@@ -127,7 +132,8 @@ global_pool_kernel(char* arena, BROOD_ARGUMENT GlobalPool op, BROOD_ARGUMENT Row
 
 void enqueue(const Site& site, const Augment& op, ImageSpan images) {
   const int shared_bytes = reduction_vectors(row_threads) * static_cast<int>(sizeof(Vector));
-  launch(site, augment_kernel, {op.extent.batch, 1, row_threads, shared_bytes}, op, images);
+  launch(site, augment_kernel,
+         {op.extent.batch, op.output.channels / group_channels, row_threads, shared_bytes}, op, images);
 }
 
 void enqueue(const Site& site, const Join& op) {

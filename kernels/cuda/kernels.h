@@ -15,7 +15,6 @@ struct Measure {
 };
 
 void enqueue(const Site& site, const Augment& op, ImageSpan images);
-/// With no shortcut, this stores an activation.
 void enqueue(const Site& site, const Join& op);
 void enqueue(const Site& site, const Pool& op);
 void enqueue(const Site& site, const GlobalPool& op);
@@ -25,6 +24,7 @@ void enqueue(const Site& site, const GlobalPoolBackward& op);
 void enqueue(const Site& site, const PoolBackward& op);
 void enqueue(const Site& site, const Propagate& op);
 void enqueue(const Site& site, const Collect& op);
+void enqueue(const Site& site, const Orthogonalise& op);
 void enqueue(const Site& site, const Update& op);
 void enqueue(const Site& site, const Advance& op);
 

@@ -56,13 +56,13 @@ BROOD_KERNEL(update_threads, 4) update_kernel(char* arena, BROOD_ARGUMENT Update
   static_assert(Segment::max_count == 4 * update_threads);
   const Segment segment = at<Segment>(arena, op.segments)[block_x()];
   const StepState& state = state_of(arena);
-  if (4 * thread_index() >= segment.count || (state.gradient_overflow != 0 && !segment.is_statistic()))
-    return;
+  if (4 * thread_index() >= segment.count || segment.orthogonal) return;
+  if (state.gradient_overflow != 0 && !segment.is_statistic()) return;
   const int place = segment.first / 4 + thread_index();
   const Quad gradient = at<Quad>(arena, op.gradients)[place];
   Quad parameter = at<Quad>(arena, op.parameters)[place];
   Quad velocity = at<Quad>(arena, op.velocities)[place];
-  const float rate = learning_rate(op.schedule, state.step);
+  const float rate = learning_rate(op.schedule, state);
 #pragma unroll
   for (int index = 0; index < 4; ++index) {
     float& value = parameter.value[index];

@@ -9,7 +9,7 @@ std::ostream& operator<<(std::ostream& stream, const Case& test) {
 
 std::vector<Case> small_cases() {
   return {
-      // name, genome, image, batch, classes, many pixels
+      // name, genome, image, batch, classes, many pixels, Muon
       {"Residual", "R16x2", {3, 8, 8}, 5},
       {"BasicGrey", "B12x2", {1, 7, 9}, 6, 3},
       {"LeadingDense", "D12x2", {3, 9, 5}, 7},
@@ -28,6 +28,11 @@ std::vector<Case> small_cases() {
       {"BatchOfOne", "R8x1-Pmax-D4x1-B8x1", {3, 13, 11}, 1},
       {"PooledToOnePixel", "B8x1-Pmax-Pavg-D4x1-B8x1-F", {3, 5, 4}, 11},
       {"OneValuePerChannel", "B8x1-Pmax-Pmax-B8x1", {1, 4, 4}, 1},
+      {"Plain", "C12x2-Pmax-C8x1-D4x1-C8x3", {3, 8, 7}, 5},
+      {"StemOfOddSides", "S2-B8x1", {3, 9, 7}, 5},
+      {"StemBeforeDense", "S3-D4x1-F", {4, 10, 9}, 6},
+      {"MuonOfMixedShapes", "C12x1-R72x1-D4x2-B8x1", {3, 4, 4}, 6, 10, false, true},
+      {"WholePlain", "S2-C16x2-Pavg-C16x1", {3, 48, 48}, 8, 2, true, true},
       {"WholeResidual", "R16x1-Pavg-B16x1", {3, 24, 24}, 8, 2, true},
       {"WholeDense", "B16x1-Pmax-D8x2c8", {3, 24, 24}, 8, 2, true},
       {"WholeFlattened", "D8x1-Pavg-B16x1-Pavg-F", {3, 24, 24}, 8, 2, true},
@@ -44,6 +49,7 @@ std::vector<Case> large_cases() {
       {"DenseOnHundredsOfChannels", "B16x1-Pavg-R256x1-D24x1-D32x2-Pmax-D40x2-D20x2c64", {3, 32, 32}, 32},
       {"DenseAtFullSize", "D40x1-D32x1-D24x1c64-D12x1-Pmax", {3, 32, 32}, 32},
       {"GreyAndOdd", "B32x1-Pmax-D20x2-Pmax-R72x1-Pavg-D12x2c64", {1, 28, 28}, 77},
+      {"MuonAfterAStem", "S4-C64x1-Pmax-B256x1-C136x1", {3, 64, 64}, 16, 10, false, true},
       {"WholeResidual", "R64x1-Pavg-B64x1", {3, 32, 32}, 32, 2, true},
       {"WholeDense", "B32x1-Pmax-D24x2c16", {3, 32, 32}, 32, 2, true},
   };

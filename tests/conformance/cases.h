@@ -17,6 +17,7 @@ struct Case {
   /// Whether the whole network is compared in half precision too. Rounding flips a few ReLUs, and it takes
   /// many pixels for that to average out of the gradients.
   bool many_pixels = false;
+  bool muon = false;
 };
 
 std::ostream& operator<<(std::ostream& stream, const Case& test);

@@ -32,7 +32,7 @@ std::string text(const Sink& sink) {
 std::string describe(const Op& any) {
   constexpr auto kinds = std::to_array({"Augment", "Convolve", "Join", "Pool", "GlobalPool", "Linear", "Loss",
                                         "LinearBackward", "GlobalPoolBackward", "PoolBackward", "Propagate",
-                                        "ConvolveBackward", "Collect", "Update", "Advance"});
+                                        "ConvolveBackward", "Collect", "Orthogonalise", "Update", "Advance"});
   static_assert(kinds.size() == std::variant_size_v<Op>);
   std::string line = kinds.at(any.index());
   std::visit(

@@ -39,6 +39,7 @@ HostArena starting_arena(const Program& program, const Target& target, int batch
   arena.set(0, StepState{.step = 3, .loss_scale = std::min(8192.0F, 64.0F * static_cast<float>(batch))});
   std::ranges::copy(std::as_bytes(std::span(program.segments)),
                     arena.bytes().begin() + program.segment_table);
+  std::ranges::copy(std::as_bytes(std::span(program.matrices)), arena.bytes().begin() + program.matrix_table);
   const Offset velocities = std::get<Update>(first_op<Update>(program.training).front()).velocities;
   for (const ParameterTensor& tensor : program.tensors) {
     tensor.for_each_index([&](Offset index) {
@@ -74,13 +75,15 @@ ProgramOptions demanding_options(const Case& test) {
           .normalisation = {{120, 125, 110, 131}, {62, 58, 67, 71}},
           .seed = 5,
           .padding = 1,
-          .flip = true,
+          .flip = test.batch % 2 == 0 ? Flip::random : Flip::alternating,
           .cutout = std::min(test.image.height, test.image.width) / 2,
           .schedule = {3, {0, 2, 50}, {0.01F, 0.05F, 0.002F}},
           .weight_decay = 0.02F,
           .nesterov = test.batch % 2 == 0,
           .decay_norms = test.batch % 3 == 0,
-          .label_smoothing = 0.1F};
+          .label_smoothing = 0.1F,
+          .muon_share = test.muon ? 2.0F : 0.0F,
+          .muon_momentum = 0.7F};
 }
 
 Rig::Rig(Device& device, Sharing sharing, const Case& test)
@@ -137,9 +140,10 @@ reference::Batch Rig::next_batch(const Pass& pass) const {
   const auto& op = std::get<Augment>(first_op<Augment>(pass).front());
   const reference::Expectations outputs = reference::expect(op, {copy, copy, target, host_images()});
   const std::vector<double>& labels = outputs.back().values.values;
-  return {op.extent,
-          reference::tabulate(op.extent.rows(), op.image_channels, outputs.front().values),
-          {labels.begin(), labels.end()}};
+  return {
+      op.extent,
+      reference::tabulate(op.extent.rows(), op.image_channels * op.patch * op.patch, outputs.front().values),
+      {labels.begin(), labels.end()}};
 }
 
 }  // namespace brood::conformance

@@ -18,6 +18,7 @@ std::ostream& operator<<(std::ostream& stream, const Variant& variant) { return 
 namespace {
 
 const Case every_unit{"", "B8x1-Pmax-D4x1-Pavg-R8x1", {3, 8, 8}, 8, 2};
+const Case with_muon{"", "C8x1-B8x1", {3, 8, 8}, 8, 2, false, true};
 
 template <class Parameter>
 class OnDevice : public testing::TestWithParam<Parameter> {
@@ -150,6 +151,18 @@ TEST_P(BackEnd, SkipsTheUpdateAndHalvesTheScaleWhenGradientsOverflow) {
   }
   rig.set_state(start);
   EXPECT_EQ(check_in_lockstep(rig, rig.program.training.ops), "") << "in the step after an overflow";
+}
+
+TEST_P(BackEnd, MuonFollowsThePaceAndSkipsAnOverflow) {
+  Rig rig = make_rig(with_muon);
+  StepState state = rig.state();
+  state.schedule_origin = 7.5;
+  state.schedule_pace = 4.25;
+  rig.set_state(state);
+  EXPECT_EQ(check_in_lockstep(rig, rig.program.training.ops), "");
+  state.gradient_overflow = 1;
+  rig.set_state(state);
+  EXPECT_EQ(check_in_lockstep(rig, first_op<Orthogonalise>(rig.program.training)), "");
 }
 
 TEST_P(BackEnd, NoticesOneWeightGradientThatIsNotFinite) {

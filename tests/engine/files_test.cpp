@@ -45,10 +45,11 @@ TEST(ReadFile, NamesTheFileAndTheCause) {
 TEST(CheckpointFile, IsReadBackOnlyWholeAndByItsOwner) {
   const TemporaryFolder folder;
   EXPECT_FALSE(read_checkpoint(folder / "c", "mine"));
-  const Checkpoint saved{{2.5, 1.25}, {std::byte{1}, std::byte{0}, std::byte{3}}};
+  const Checkpoint saved{{2.5, 1.25}, {0.5F}, {std::byte{1}, std::byte{0}, std::byte{3}}};
   write_checkpoint(folder / "c", "mine", saved);
   const Checkpoint read = read_checkpoint(folder / "c", "mine").value();
-  EXPECT_EQ(read.epoch_losses, saved.epoch_losses);
+  EXPECT_EQ(read.losses, saved.losses);
+  EXPECT_EQ(read.weight_sums, saved.weight_sums);
   EXPECT_EQ(read.snapshot, saved.snapshot);
   EXPECT_FALSE(read_checkpoint(folder / "c", "theirs"));
 

@@ -7,6 +7,7 @@
 #include "engine/backends.h"
 #include "engine/data/data_set.h"
 #include "engine/device_choice.h"
+#include "engine/hash.h"
 #include "engine/network.h"
 #include "engine/trainer.h"
 #include "tests/support/files.h"
@@ -57,11 +58,10 @@ class Training : public testing::TestWithParam<std::string> {
   /// Returns the first step that it reported.
   std::int64_t run_until_cancelled(const std::filesystem::path& checkpoint, std::int64_t last_step) {
     std::vector<std::int64_t> steps;
-    EXPECT_THROW(
-        run({.on_progress = [&](const TrainingProgress& progress) { steps.push_back(progress.step); },
-             .cancelled = [&] { return !steps.empty() && steps.back() >= last_step; },
-             .checkpoint = checkpoint}),
-        Cancelled);
+    EXPECT_THROW(run({.on_progress = [&](double done) { steps.push_back(std::llround(done * 48)); },
+                      .cancelled = [&] { return !steps.empty() && steps.back() >= last_step; },
+                      .checkpoint = checkpoint}),
+                 Cancelled);
     return steps.at(0);
   }
 
@@ -85,31 +85,73 @@ INSTANTIATE_TEST_SUITE_P(On, Training, testing::Values("cpu", "cuda"),
 
 void expect_same(const Outcome& a, const Outcome& b) {
   EXPECT_EQ(a.status, Status::ok) << a.reason;
-  EXPECT_EQ(a.epoch_losses, b.epoch_losses);
+  EXPECT_EQ(a.curve, b.curve);
   EXPECT_EQ(a.accuracies, b.accuracies);
   EXPECT_TRUE(a.weights == b.weights);
 }
 
 TEST_P(Training, LearnsAndReportsItsProgress) {
-  TrainingProgress last;
-  const Outcome outcome = run({.on_progress = [&](const TrainingProgress& progress) {
-    EXPECT_GT(progress.step, last.step);
-    last = progress;
-  }});
-  ASSERT_EQ(outcome.epoch_losses.size(), 8U) << outcome.reason;
-  EXPECT_NEAR(outcome.epoch_losses.front(), std::log(classes), 0.4);
-  EXPECT_LT(outcome.epoch_losses.back(), 0.3);
+  double last = 0;
+  const Outcome outcome =
+      run({.on_progress = [&](double done) { EXPECT_GT(done, std::exchange(last, done)); }});
+  ASSERT_EQ(outcome.curve.size(), training_legs) << outcome.reason;
+  EXPECT_NEAR(outcome.curve.front().loss, std::log(classes), 0.4);
+  EXPECT_EQ(outcome.curve.back().epochs, 8);
+  EXPECT_LT(outcome.loss(), 0.3);
   EXPECT_GT(outcome.accuracies.at(0), 0.9);
-  EXPECT_EQ(last.step, 48);
-  EXPECT_EQ(last.steps, 48);
-  EXPECT_EQ(last.loss, outcome.epoch_losses.back());
+  EXPECT_EQ(last, 1);
+}
+
+TEST_P(Training, MuonLearnsAndResumesWithItsAverage) {
+  task.recipe.muon_rate = 0.1F;
+  task.recipe.identity_start = task.recipe.alternate_flips = true;
+  task.recipe.averaging = 0.25F;
+  const Outcome whole = run();
+  EXPECT_GT(whole.accuracies.at(0), 0.9);
+  run_until_cancelled(folder / "checkpoint", 43);
+  expect_same(run({.checkpoint = folder / "checkpoint"}), whole);
+}
+
+TEST_P(Training, AveragingGivesTheMeanOfTheLastLegs) {
+  task.recipe.epochs = 1;
+  task.recipe.averaging = 0.5F;
+  Network network = make_network(hash_text(to_string(task.architecture), task.seed));
+  network.train(data.training, 3);
+  double mean = 0;
+  for (int step = 0; step < 3; ++step) {
+    network.train(data.training, 1);
+    mean += network.weights().front().values.front() / 3.0;
+  }
+  EXPECT_NEAR(run().weights.front().values.front(), mean, 1e-6);
+  EXPECT_GT(std::abs(network.weights().front().values.front() - mean), 1e-5);
+}
+
+TEST_P(Training, APacedTrainingFollowsTheScheduleOfItsRealLength) {
+  task.recipe.warmup = 0;
+  task.recipe.rate = 0.01F;
+  task.recipe.epochs = 16;
+  const Outcome longer = run();
+  task.recipe.epochs = 8;
+  const Pacer thrice = [](int, int, std::int64_t) { return 3; };
+  const Outcome stretched = run({.pacer = thrice});
+  EXPECT_EQ(stretched.curve.back().epochs, 16);
+  EXPECT_NEAR(stretched.loss(), longer.loss(), 0.02 * longer.loss());
+  EXPECT_LT(stretched.loss(), 0.9 * run().loss());
+
+  double done = 0;
+  EXPECT_THROW(run({.pacer = thrice,
+                    .on_progress = [&](double now) { done = now; },
+                    .cancelled = [&] { return done > 0.5; },
+                    .checkpoint = folder / "checkpoint"}),
+               Cancelled);
+  expect_same(run({.pacer = thrice, .checkpoint = folder / "checkpoint"}), stretched);
 }
 
 TEST_P(Training, TheSeedDecidesTheResult) {
   const Outcome first = run();
   expect_same(first, run());
   task.seed = 1;
-  EXPECT_NE(run().epoch_losses, first.epoch_losses);
+  EXPECT_NE(run().curve, first.curve);
 }
 
 TEST_P(Training, SlicingAndEvaluatingOnTheWayChangeNothing) {
@@ -149,8 +191,8 @@ TEST_P(Training, CancelledAndResumedEqualsUninterrupted) {
 }
 
 TEST_P(Training, PeriodicCheckpointsSurviveACrash) {
-  const auto crash = [](const TrainingProgress& progress) {
-    if (progress.step > 20) throw std::logic_error("crash");
+  const auto crash = [](double done) {
+    if (done * 48 > 20) throw std::logic_error("crash");
   };
   EXPECT_THROW(run({.on_progress = crash, .checkpoint = folder / "checkpoint", .checkpoint_interval = {}}),
                std::logic_error);
@@ -195,8 +237,8 @@ TEST_P(Training, AwkwardCountsAndSizesGiveAFiniteLoss) {
     use_images({3, 5, 7}, count);
     const Outcome outcome = run();
     ASSERT_EQ(outcome.status, Status::ok) << count << " images: " << outcome.reason;
-    EXPECT_GT(outcome.epoch_losses.at(1), 0);
-    EXPECT_LT(outcome.epoch_losses.at(1), 100);
+    EXPECT_GT(outcome.loss(), 0);
+    EXPECT_LT(outcome.loss(), 100);
   }
 }
 

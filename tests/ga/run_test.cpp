@@ -186,7 +186,7 @@ TEST_F(Runs, TheStoreHoldsTheSplitAndTheResolvedSettings) {
   settings["flip"] = "auto";
   search("run");
   RunStore store(folder / "run");
-  EXPECT_EQ(store.settings().size(), all_settings().size());
+  EXPECT_EQ(store.settings().size(), search_settings().settings().size());
   EXPECT_NE(store.settings().at("flip"), "auto");
   const Split split = store.split();
   EXPECT_NEAR(static_cast<double>(split.validation.size()), 129 * 0.25, 1);

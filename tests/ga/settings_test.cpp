@@ -58,7 +58,8 @@ TEST(Settings, TheTrainLimitBindsAllTrainingAndSearchImagesOnlyEvaluations) {
 }
 
 TEST(Settings, RefusalsNameTheSetting) {
-  EXPECT_TRUE(refuses([] { check_setting("populaton", "4"); }, {"'populaton'", "did you mean 'population'"}));
+  EXPECT_TRUE(refuses([] { search_settings().check("populaton", "4"); },
+                      {"'populaton'", "did you mean 'population'"}));
   EXPECT_TRUE(refuses([] { settings_of({{"preset", "best"}}); }, {"preset", "quick or fast or paper"}));
   const std::vector<std::pair<std::string, std::string>> wrong{
       {"population", "0"},    {"population", "2.5"},    {"population", ""},
@@ -67,7 +68,7 @@ TEST(Settings, RefusalsNameTheSetting) {
       {"length", "1..2..3"},  {"nesterov", "maybe"},    {"max-parameters", "inf"},
       {"units", "R8x1-Pmax"}, {"units", "R8x1,"},       {"units", "R1..4000x1..100"}};
   for (const auto& setting : wrong) {
-    EXPECT_TRUE(refuses([&] { check_setting(setting.first, setting.second); }, {setting.first}))
+    EXPECT_TRUE(refuses([&] { search_settings().check(setting.first, setting.second); }, {setting.first}))
         << setting.second;
   }
 }

@@ -33,9 +33,13 @@ Tensor with_rounding(Matrix values) {
 
 double augmented(const Augment& op, ImageSpan images, const Sample& sample, int y, int x, int channel) {
   const auto within = [](int value, int first, int count) { return value >= first && value < first + count; };
+  const int place = channel % (op.patch * op.patch);
+  channel /= op.patch * op.patch;
+  y = y * op.patch + place / op.patch;
+  x = x * op.patch + place % op.patch;
   if (within(y, sample.cut_top, sample.cut_side) && within(x, sample.cut_left, sample.cut_side)) return 0;
-  const int height = op.extent.height;
-  const int width = op.extent.width;
+  const int height = op.image_height;
+  const int width = op.image_width;
   y += sample.shift_y;
   x = sample.shift_x + (sample.mirrored ? width - 1 - x : x);
   const double pixel =
@@ -89,7 +93,7 @@ Expectations expect(const Augment& op, const Context& context) {
     if (sample.image < 0) continue;
     labels(place, 0) = context.images.labels[sample.image];
     for (int pixel = 0; pixel < pixels; ++pixel) {
-      for (int channel = 0; channel < op.image_channels; ++channel) {
+      for (int channel = 0; channel < op.image_channels * op.patch * op.patch; ++channel) {
         output(place * pixels + pixel, channel) =
             augmented(op, context.images, sample, pixel / op.extent.width, pixel % op.extent.width, channel);
       }
@@ -124,7 +128,9 @@ Expectations expect(const Convolve& op, const Context& context) {
 Expectations expect(const Join& op, const Context& context) {
   const int rows = op.extent.rows();
   const Tensor main = read(context.before, op.main, rows, false);
-  const Tensor shortcut = read(context.before, op.shortcut, rows, false);
+  const Tensor shortcut = op.shortcut.view.present()
+                              ? read(context.before, op.shortcut, rows, false)
+                              : Tensor{Matrix(rows, op.output.channels), Matrix(1, op.output.channels)};
   return expect_output(context, op.output, op.moments,
                        {tabulate(rows, op.output.channels,
                                  [&](int row, int channel) {

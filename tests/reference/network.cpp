@@ -246,7 +246,13 @@ Node* forward(Layers& layers, const Architecture& architecture, const Batch& bat
       x = layers.halve(x, unit.kind == UnitKind::max_pool);
     } else if (unit.kind == UnitKind::dense) {
       x = dense_unit(layers, x, name, unit);
-    } else {
+    } else if (unit.kind == UnitKind::plain) {
+      for (int layer = 0; layer < unit.count; ++layer) {
+        const std::string prefix = name + ".layers." + std::to_string(layer);
+        x = layers.relu(
+            layers.norm(layers.convolution(x, prefix + ".conv", unit.width, 3), prefix + ".norm"));
+      }
+    } else if (unit.kind != UnitKind::stem) {  // A batch comes in patches.
       for (int block = 0; block < unit.count; ++block) {
         x = residual_block(layers, x, name + ".blocks." + std::to_string(block), unit);
       }

@@ -43,6 +43,7 @@ Expectations expect(const ConvolveBackward& op, const Context& context);
 
 // update_ops.cpp
 Expectations expect(const Collect& op, const Context& context);
+Expectations expect(const Orthogonalise& op, const Context& context);
 Expectations expect(const Update& op, const Context& context);
 Expectations expect(const Advance& op, const Context& context);
 

@@ -1,9 +1,11 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <numeric>
 #include <string>
 
 #include "kernels/formulas.h"
+#include "kernels/muon.h"
 #include "tests/reference/operands.h"
 
 namespace brood::reference {
@@ -51,12 +53,13 @@ Matrix collected(const Segment& segment, const HostArena& arena) {
       1 / scale);
 }
 
-double rate_at(const Schedule& schedule, std::int64_t step) {
+double rate_at(const Schedule& schedule, const StepState& state) {
+  const double step = state.schedule_origin + state.schedule_pace * static_cast<double>(state.step);
   const auto next = std::upper_bound(schedule.step, schedule.step + schedule.knots, step) - schedule.step;
   if (next == 0) return schedule.rate[0];
   if (next == schedule.knots) return schedule.rate[next - 1];
   return std::lerp(double{schedule.rate[next - 1]}, double{schedule.rate[next]},
-                   static_cast<double>(step - schedule.step[next - 1]) /
+                   (step - static_cast<double>(schedule.step[next - 1])) /
                        static_cast<double>(schedule.step[next] - schedule.step[next - 1]));
 }
 
@@ -83,9 +86,17 @@ void expect_tracking(Expectations& list, const Update& op, const Segment& segmen
   if (op.elements != absent) list.push_back({"unused", run_of(segment, op.elements, arena.elements())});
 }
 
+void expect_elements(Expectations& list, const auto& op, const Segment& segment, const Context& context) {
+  if (op.elements == absent) return;
+  Matrix rounded = context.after.load(run_of(segment, op.parameters));
+  for (double& value : rounded.values) value = from_half(to_half(value));
+  list.push_back(
+      {name_of("elements", segment), run_of(segment, op.elements, context.before.elements()), rounded});
+}
+
 void expect_descent(Expectations& list, const Update& op, const Segment& segment, const Context& context) {
   const HostArena& arena = context.before;
-  const double rate = rate_at(op.schedule, arena.state().step);
+  const double rate = rate_at(op.schedule, arena.state());
   const Matrix parameters = arena.load(run_of(segment, op.parameters));
   const Matrix gradients = arena.load(run_of(segment, op.gradients));
   Matrix velocities = arena.load(run_of(segment, op.velocities));
@@ -99,10 +110,60 @@ void expect_descent(Expectations& list, const Update& op, const Segment& segment
   list.push_back(expect_change(op, segment, parameters, change));
   list.push_back(
       {name_of("velocities", segment), run_of(segment, op.velocities), velocities, single_tolerance});
-  if (op.elements == absent) return;
-  Matrix rounded = context.after.load(run_of(segment, op.parameters));
-  for (double& value : rounded.values) value = from_half(to_half(value));
-  list.push_back({name_of("elements", segment), run_of(segment, op.elements, arena.elements()), rounded});
+  expect_elements(list, op, segment, context);
+}
+
+Matrix times(const Matrix& left, const Matrix& right) {
+  Matrix product(left.rows, right.columns);
+  for (int row = 0; row < left.rows; ++row) {
+    for (int inner = 0; inner < left.columns; ++inner) {
+      for (int column = 0; column < right.columns; ++column)
+        product(row, column) += left(row, inner) * right(inner, column);
+    }
+  }
+  return product;
+}
+
+Matrix nearly_orthogonal(Matrix x) {
+  const double norm = std::sqrt(std::inner_product(x.values.begin(), x.values.end(), x.values.begin(), 0.0));
+  for (double& value : x.values) value /= norm;
+  for (int iteration = 0; iteration < 3; ++iteration) {
+    const Matrix gram =
+        times(x, tabulate(x.columns, x.rows, [&](int row, int column) { return x(column, row); }));
+    const Matrix cubic = times(gram, x);
+    const Matrix quintic = times(gram, cubic);
+    for (std::size_t index = 0; index < x.values.size(); ++index) {
+      x.values[index] =
+          3.4445 * x.values[index] - 4.775 * cubic.values[index] + 2.0315 * quintic.values[index];
+    }
+  }
+  return x;
+}
+
+void expect_muon(Expectations& list, const Orthogonalise& op, const WeightMatrix& matrix,
+                 const Context& context) {
+  const HostArena& arena = context.before;
+  const Segment whole{.first = matrix.first, .count = matrix.size()};
+  const Matrix gradients = arena.load(run_of(whole, op.gradients));
+  Matrix velocities = arena.load(run_of(whole, op.velocities));
+  Matrix direction(matrix.rows, matrix.columns);
+  for (int index = 0; index < whole.count; ++index) {
+    velocities(0, index) = op.momentum * velocities(0, index) + gradients(0, index);
+    direction.values[index] = gradients(0, index) + op.momentum * velocities(0, index);
+  }
+  direction = nearly_orthogonal(direction);
+  Matrix weights = arena.load(run_of(whole, op.parameters));
+  for (int row = 0; row < matrix.rows; ++row) {
+    double* first = &weights(0, row * matrix.columns);
+    const double length = std::sqrt(std::inner_product(first, first + matrix.columns, first, 0.0));
+    for (int column = 0; column < matrix.columns && length > 0; ++column) {
+      first[column] = first[column] / length - rate_at(op.schedule, arena.state()) * direction(row, column);
+    }
+  }
+  list.push_back({name_of("parameters", whole), run_of(whole, op.parameters), weights, single_tolerance});
+  list.push_back({name_of("velocities", whole), run_of(whole, op.velocities), velocities, single_tolerance});
+  expect_elements(list, op, whole, context);
+  allow(list, op.scratch + matrix.scratch * 4, muon::scratch_floats(matrix) * 4);
 }
 
 StepState after_training(StepState state) {
@@ -139,12 +200,22 @@ Expectations expect(const Collect& op, const Context& context) {
   return list;
 }
 
+Expectations expect(const Orthogonalise& op, const Context& context) {
+  Expectations list;
+  for (int index = 0; index < op.matrix_count && context.before.state().gradient_overflow == 0; ++index) {
+    expect_muon(list, op,
+                context.before.get<WeightMatrix>(op.matrices + index * Offset{sizeof(WeightMatrix)}),
+                context);
+  }
+  return list;
+}
+
 Expectations expect(const Update& op, const Context& context) {
   Expectations list;
   for (const Segment& segment : read_segments(context.before, op.segments, op.segment_count)) {
     if (segment.is_statistic()) {
       expect_tracking(list, op, segment, context.before);
-    } else if (context.before.state().gradient_overflow == 0) {
+    } else if (context.before.state().gradient_overflow == 0 && !segment.orthogonal) {
       expect_descent(list, op, segment, context);
     }
   }
