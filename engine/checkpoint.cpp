@@ -18,6 +18,8 @@ struct Header {
   std::uint64_t losses = 0;
   std::uint64_t weight_sums = 0;
   std::uint64_t checksum = 0;  ///< of the identity and the contents
+
+  bool operator==(const Header&) const = default;
 };
 
 std::array<std::span<const std::byte>, 3> arrays_of(const Checkpoint& checkpoint) {
@@ -25,10 +27,10 @@ std::array<std::span<const std::byte>, 3> arrays_of(const Checkpoint& checkpoint
           checkpoint.snapshot};
 }
 
-std::uint64_t checksum(std::string_view identity, const Checkpoint& checkpoint) {
-  std::uint64_t sum = hash_text(identity);
-  for (const auto array : arrays_of(checkpoint)) sum = hash_bytes(array, sum);
-  return sum;
+Header header_of(std::string_view identity, const Checkpoint& checkpoint) {
+  Header header{checkpoint.losses.size(), checkpoint.weight_sums.size(), hash_text(identity)};
+  for (const auto array : arrays_of(checkpoint)) header.checksum = hash_bytes(array, header.checksum);
+  return header;
 }
 
 /// Takes `count` values off the front of `rest`, or all that it has.
@@ -43,8 +45,7 @@ std::vector<T> take(std::string_view& rest, std::uint64_t count) {
 
 void write_checkpoint(const std::filesystem::path& path, std::string_view identity,
                       const Checkpoint& checkpoint) {
-  const Header header{checkpoint.losses.size(), checkpoint.weight_sums.size(),
-                      checksum(identity, checkpoint)};
+  const Header header = header_of(identity, checkpoint);
   std::string contents(version_line);
   contents.append(reinterpret_cast<const char*>(&header), sizeof header);
   for (const auto array : arrays_of(checkpoint)) {
@@ -62,7 +63,7 @@ std::optional<Checkpoint> read_checkpoint(const std::filesystem::path& path, std
   const Header header = take<Header>(rest, 1).front();
   Checkpoint checkpoint{take<double>(rest, header.losses), take<float>(rest, header.weight_sums),
                         take<std::byte>(rest, rest.size())};
-  if (header.checksum != checksum(identity, checkpoint)) return std::nullopt;
+  if (header != header_of(identity, checkpoint)) return std::nullopt;
   return checkpoint;
 }
 

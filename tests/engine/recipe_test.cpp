@@ -11,6 +11,8 @@
 namespace brood {
 namespace {
 
+float rate_at(const Schedule& schedule, std::int64_t step) { return learning_rate(schedule, {.step = step}); }
+
 TEST(Recipe, AnEpochIsWholeBatches) {
   const Recipe recipe{.batch = 128, .epochs = 3};
   EXPECT_EQ(recipe.steps(129), 3);
@@ -25,16 +27,16 @@ TEST(Recipe, TheSteppedScheduleIsThePapersAt350Epochs) {
   for (int step = 0; step < 350 * 351; ++step) {
     const int epoch = step / 351;
     const float expected = epoch < 1 ? 0.01F : epoch < 149 ? 0.1F : epoch < 249 ? 0.01F : 0.001F;
-    ASSERT_FLOAT_EQ(learning_rate(schedule, step), expected) << step;
+    ASSERT_FLOAT_EQ(rate_at(schedule, step), expected) << step;
   }
 }
 
 TEST(Recipe, TheSteppedScheduleShrinksWithTheEpochs) {
   const Schedule schedule = program_options({.batch = 1, .schedule = ScheduleShape::steps}, 700).schedule;
-  EXPECT_FLOAT_EQ(learning_rate(schedule, 1), 0.01F);
-  EXPECT_FLOAT_EQ(learning_rate(schedule, 297), 0.1F);
-  EXPECT_FLOAT_EQ(learning_rate(schedule, 298), 0.01F);
-  EXPECT_FLOAT_EQ(learning_rate(schedule, 498), 0.001F);
+  EXPECT_FLOAT_EQ(rate_at(schedule, 1), 0.01F);
+  EXPECT_FLOAT_EQ(rate_at(schedule, 297), 0.1F);
+  EXPECT_FLOAT_EQ(rate_at(schedule, 298), 0.01F);
+  EXPECT_FLOAT_EQ(rate_at(schedule, 498), 0.001F);
 }
 
 TEST(Recipe, WarmsUpAndThenDecays) {
@@ -45,9 +47,9 @@ TEST(Recipe, WarmsUpAndThenDecays) {
   for (int step = 0; step < 1000; ++step) {
     const double rising = (step + 1) / 201.0;
     const double done = (step - 200) / 800.0;
-    ASSERT_NEAR(learning_rate(linear, step), step < 200 ? rising : 1 - done, 1e-6);
-    ASSERT_NEAR(learning_rate(cosine, step),
-                step < 200 ? rising : (1 + std::cos(std::numbers::pi * done)) / 2, 1e-3);
+    ASSERT_NEAR(rate_at(linear, step), step < 200 ? rising : 1 - done, 1e-6);
+    ASSERT_NEAR(rate_at(cosine, step), step < 200 ? rising : (1 + std::cos(std::numbers::pi * done)) / 2,
+                1e-3);
   }
 }
 
@@ -55,10 +57,10 @@ TEST(Recipe, EveryStepOfAShortTrainingLearns) {
   for (const char* shape : {"steps", "linear", "cosine"}) {
     for (const float warmup : {0.0F, 0.3F, 1.0F}) {
       for (int steps = 1; steps < 50; ++steps) {
-        const Recipe recipe{.epochs = steps, .schedule = parse_schedule_shape(shape), .warmup = warmup};
+        const Recipe recipe{.epochs = 1.0 * steps, .schedule = parse_schedule_shape(shape), .warmup = warmup};
         const Schedule schedule = program_options(recipe, 5).schedule;
         for (int step = 0; step < steps; ++step) {
-          const float rate = learning_rate(schedule, step);
+          const float rate = rate_at(schedule, step);
           ASSERT_TRUE(rate > 0 && rate <= 0.100001F) << to_string(recipe) << " step " << step;
         }
       }

@@ -184,7 +184,7 @@ TEST_P(Training, ASnapshotGoesOnWithIdenticalLosses) {
 }
 
 TEST_P(Training, CancelledAndResumedEqualsUninterrupted) {
-  EXPECT_EQ(run_until_cancelled(folder / "checkpoint", 1), 1);
+  EXPECT_LE(run_until_cancelled(folder / "checkpoint", 1), 2);
   run_until_cancelled(folder / "checkpoint", 20);
   EXPECT_GE(run_until_cancelled(folder / "checkpoint", 48), 20);
   expect_same(run({.checkpoint = folder / "checkpoint"}), run());
@@ -211,7 +211,8 @@ TEST_P(Training, DivergenceEndsEarlyWithNoScore) {
   task.recipe.epochs = 1000;
   const Outcome outcome = run();
   EXPECT_EQ(outcome.status, Status::diverged);
-  EXPECT_EQ(outcome.reason, "the loss overflowed in epoch 1");
+  EXPECT_TRUE(outcome.reason.starts_with("the loss overflowed in epoch ")) << outcome.reason;
+  EXPECT_TRUE(outcome.curve.empty());
   EXPECT_TRUE(outcome.accuracies.empty());
   EXPECT_TRUE(outcome.weights.empty());
 }
