@@ -10,9 +10,9 @@ find_package(ZLIB REQUIRED GLOBAL)
 
 # Links no back end, so that tests can bring their own.
 add_library(brood_engine STATIC
-  checkpoint.cpp files.cpp hash.cpp initialisation.cpp model_file.cpp network.cpp recipe.cpp trainer.cpp
-  data/cifar.cpp data/data_set.cpp data/idx.cpp data/mirroring.cpp data/split.cpp)
+  checkpoint.cpp files.cpp hash.cpp initialisation.cpp model_file.cpp network.cpp recipe.cpp trainer.cpp)
 target_link_libraries(brood_engine PUBLIC brood_program PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
+add_subdirectory(data)
 
 add_library(brood_devices STATIC device_choice.cpp)
 target_link_libraries(brood_devices PUBLIC brood_engine brood_backend_cpu brood_backend_cuda)

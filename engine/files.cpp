@@ -1,41 +1,18 @@
 #include "engine/files.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <unistd.h>
 
-#include <cerrno>
 #include <system_error>
 
+#include "engine/descriptor.h"
 #include "kernels/errors.h"
 
 namespace brood {
 namespace {
 
-template <class Result>
-Result checked(Result result) {
-  if (result < 0) throw std::system_error(errno, std::generic_category());
-  return result;
-}
-
-class Descriptor {
- public:
-  Descriptor(const std::filesystem::path& path, int flags)
-      : number_(checked(::open(path.c_str(), flags | O_CLOEXEC, 0666))) {}
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor() { ::close(number_); }
-
-  int number() const { return number_; }
-
- private:
-  int number_;
-};
-
 void write_durably(const std::filesystem::path& path, std::string_view contents) {
   const Descriptor file(path, O_WRONLY | O_CREAT | O_TRUNC);
-  while (!contents.empty())
-    contents.remove_prefix(checked(::write(file.number(), contents.data(), contents.size())));
+  file.write(contents);
   checked(::fsync(file.number()));
 }
 

@@ -1,7 +1,10 @@
+add_library(brood_machine STATIC machine.cpp)
+target_link_libraries(brood_machine PUBLIC brood_kernels)
+
 if(BROOD_PORTABLE)
   add_library(brood_backend_cpu STATIC stub.cpp)
 else()
-  add_library(brood_backend_cpu STATIC cpu_device.cpp machine.cpp)
-  target_link_libraries(brood_backend_cpu PUBLIC brood_kernels_cpu)
+  add_library(brood_backend_cpu STATIC cpu_device.cpp)
+  target_link_libraries(brood_backend_cpu PUBLIC brood_kernels_cpu brood_machine)
 endif()
 target_link_libraries(brood_backend_cpu PUBLIC brood_program)

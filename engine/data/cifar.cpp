@@ -2,11 +2,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <fstream>
 #include <sstream>
 
+#include "engine/data/byte_stream.h"
 #include "engine/data/formats.h"
-#include "engine/files.h"
+#include "engine/data/host.h"
 
 namespace brood {
 namespace {
@@ -30,8 +30,8 @@ struct Layout {
 std::size_t count_records(const DataFolder& folder, const std::string& name, const Layout& layout) {
   const std::filesystem::path path = folder.path / name;
   if (!folder.files.contains(name))
-    refuse_data(path, fmt::format("this part of {} is missing; unpack the archive again", layout.format));
-  const std::uintmax_t bytes = std::filesystem::file_size(path);
+    refuse_data(path, fmt::format("this part of {} is missing; download it again", layout.format));
+  const std::uintmax_t bytes = folder.tree.size(path);
   if (bytes == 0 || bytes % layout.record_bytes() != 0) {
     refuse_data(
         path,
@@ -45,15 +45,16 @@ std::size_t count_records(const DataFolder& folder, const std::string& name, con
   return records;
 }
 
-void append_records(const std::filesystem::path& path, std::size_t records, const Layout& layout,
+void append_records(const DataFolder& folder, const std::string& name, const Layout& layout,
                     ImageSet& images) {
-  std::ifstream file(path, std::ios::binary);
+  const std::filesystem::path path = folder.path / name;
+  const std::size_t records = count_records(folder, name, layout);
+  ByteStream file(folder.tree, path);
   std::vector<std::uint8_t> record(layout.record_bytes());
   const std::uint8_t* planes = record.data() + layout.label_bytes;
   for (std::size_t index = 0; index < records; ++index) {
-    if (!file.read(reinterpret_cast<char*>(record.data()), std::ssize(record))) {
-      refuse_data(path, fmt::format("record {} cannot be read; check the file's permissions", index + 1));
-    }
+    if (file.read(record) < std::ssize(record))
+      refuse_data(path, fmt::format("record {} cannot be read", index + 1));
     const int label = record[layout.label_bytes - 1];
     if (label >= layout.classes) {
       refuse_data(path, fmt::format("record {} has label {}, but those of {} end at {}; download it again",
@@ -70,15 +71,13 @@ void append_records(const std::filesystem::path& path, std::size_t records, cons
   }
 }
 
-std::shared_ptr<const ImageSet> read_images(const DataFolder& folder, const std::vector<std::string>& names,
-                                            const Layout& layout) {
+Part read_images(const DataFolder& folder, const std::vector<std::string>& names, const Layout& layout) {
   std::size_t total = 0;
   for (const std::string& name : names) total += count_records(folder, name, layout);
-  auto images = std::make_shared<ImageSet>(ImageSet{cifar_shape});
-  images->pixels.reserve(total * image_bytes);
-  for (const std::string& name : names) {
-    append_records(folder.path / name, count_records(folder, name, layout), layout, *images);
-  }
+  require_host_memory(static_cast<std::int64_t>(total), cifar_shape);
+  Part images{{cifar_shape}};
+  images.pixels.reserve(total * image_bytes);
+  for (const std::string& name : names) append_records(folder, name, layout, images);
   return images;
 }
 
@@ -91,7 +90,7 @@ std::vector<std::string> read_class_names(const DataFolder& folder, const Layout
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   constexpr std::string_view blanks = " \t\r";
   const std::filesystem::path path = folder.path / layout.names_file;
-  const std::string text = read_file(path);
+  const std::string text = folder.tree.read_whole(path);
   if (text.find('\0') != std::string::npos)
     refuse_data(path, "it is not UTF-8 text; save it as UTF-8, or remove it");
   std::istringstream lines(text.substr(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0));
@@ -108,13 +107,13 @@ std::vector<std::string> read_class_names(const DataFolder& folder, const Layout
   return names;
 }
 
-std::optional<DataSet> read_cifar(const DataFolder& folder, const Layout& layout) {
+std::optional<Parts> read_cifar(const DataFolder& folder, const Layout& layout) {
   const auto present = [&](const std::string& name) { return folder.files.contains(name); };
   const auto chosen = [&](const std::string& name) {
     return folder.named_file.empty() ? present(name) : folder.named_file == name;
   };
   if (std::ranges::none_of(layout.training_files, chosen)) return std::nullopt;
-  DataSet data{layout.format, read_class_names(folder, layout)};
+  Parts data{layout.format, read_class_names(folder, layout)};
   data.training = read_images(folder, layout.training_files, layout);
   if (present(layout.test_file)) data.test = read_images(folder, {layout.test_file}, layout);
   return data;
@@ -122,7 +121,7 @@ std::optional<DataSet> read_cifar(const DataFolder& folder, const Layout& layout
 
 }  // namespace
 
-std::optional<DataSet> read_cifar10(const DataFolder& folder) {
+std::optional<Parts> read_cifar10(const DataFolder& folder) {
   return read_cifar(folder, {.format = "CIFAR-10",
                              .classes = 10,
                              .label_bytes = 1,
@@ -132,7 +131,7 @@ std::optional<DataSet> read_cifar10(const DataFolder& folder) {
                              .names_file = "batches.meta.txt"});
 }
 
-std::optional<DataSet> read_cifar100(const DataFolder& folder) {
+std::optional<Parts> read_cifar100(const DataFolder& folder) {
   return read_cifar(folder, {.format = "CIFAR-100",
                              .classes = 100,
                              .label_bytes = 2,

@@ -3,25 +3,45 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "engine/data/audit.h"
+#include "engine/data/image_files.h"
 #include "engine/data/image_set.h"
 
 namespace brood {
 
+inline constexpr int max_image_side = 4096;
+
+struct ImageSize {
+  int height = 0;
+  int width = 0;
+};
+
+struct LoadOptions {
+  std::optional<ImageSize> size;  ///< empty: arrays keep theirs, and that of image files is chosen from them
+  double test_share = 0;          ///< held out of the training images, if the data has no test set
+};
+
 struct DataSet {
-  std::string format;                    ///< such as "CIFAR-10" or "IDX"
-  std::vector<std::string> class_names;  ///< by label; the test set has no say in them
-  std::shared_ptr<const ImageSet> training;
-  std::shared_ptr<const ImageSet> test;  ///< null if there is none
+  std::string format;                        ///< such as "CIFAR-10" or "IDX"
+  std::vector<std::string> class_names;      ///< by label; the test set has no say in them
+  std::shared_ptr<const ImageSet> training;  ///< with the data's own validation images at its end
+  std::shared_ptr<const ImageSet> test;      ///< null if there is none
+  int given_validation = 0;                  ///< how many those are
+  std::vector<int> originals;                ///< for each of `training`, the first image with the same pixels
+  Audit audit;
 
   int classes() const { return static_cast<int>(class_names.size()); }
 };
 
-/// `path` is the set's folder or a training file. The training set holds at least two classes, and the test
-/// set has its shape and no other labels. Throws BadInput, naming the file, the cause and the remedy.
-DataSet load_data_set(const std::filesystem::path& path);
+/// `path` is the set's folder, an archive or a training file. The training set holds at least two classes,
+/// and the test set has its shape and no other labels. Throws BadInput, naming the file, the cause and the
+/// remedy.
+DataSet load_data_set(const std::filesystem::path& path, const LoadOptions& options = {},
+                      const Progress& progress = {});
 
 /// 16 hexadecimal digits that change with the shape, a pixel, a label or the order. Not cryptographic.
 std::string fingerprint(const ImageSet& images);

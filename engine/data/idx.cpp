@@ -1,15 +1,13 @@
 // MNIST's format: two zero bytes, a type, a rank, that many big-endian sizes, then the values.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <zlib.h>
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <map>
 #include <span>
-#include <system_error>
 
+#include "engine/data/byte_stream.h"
 #include "engine/data/formats.h"
 
 namespace brood {
@@ -17,16 +15,13 @@ namespace {
 
 constexpr std::uint8_t unsigned_byte_type = 0x08;
 constexpr std::size_t max_rank = 4;
-constexpr std::int64_t max_images = 100'000'000;
-constexpr std::int64_t max_side = 4096;
 constexpr std::int64_t max_bytes = std::int64_t{32} << 30;
 
 /// An IDX file of bytes, gzipped or not, whose header has been read.
 class IdxFile {
  public:
-  explicit IdxFile(std::filesystem::path path) : path_(std::move(path)), file_(gzopen(path_.c_str(), "rb")) {
-    if (!file_) refuse(std::generic_category().message(errno));
-    gzbuffer(file_.get(), 1U << 17);
+  IdxFile(const DataFolder& folder, const std::string& name)
+      : path_(folder.path / name), file_(folder.tree, path_) {
     const auto magic = read_word();
     if (magic[0] != 0 || magic[1] != 0 || magic[3] == 0 || magic[3] > max_rank) {
       refuse("it does not start as an IDX file does; download it again");
@@ -54,47 +49,29 @@ class IdxFile {
     while (std::ssize(values) < count) {
       const std::int64_t done = std::ssize(values);
       values.resize(std::min(done + chunk, count));
-      const std::int64_t have = done + read(std::span(values).subspan(done));
+      const std::int64_t have = done + file_.read(std::span(values).subspan(done));
       if (have < std::ssize(values)) {
         refuse(fmt::format(
             "it is cut short: its header promises {} bytes of data, and it holds {}; download it again",
             count, have));
       }
     }
-    // Reading to the end also makes zlib verify the checksum.
+    // Reading to the end also verifies gzip's checksum.
     std::array<std::uint8_t, 1> extra{};
-    if (read(extra) != 0)
+    if (file_.read(extra) != 0)
       refuse(fmt::format("it holds more than the {} bytes of data that its header promises", count));
-    if (status() != Z_OK) refuse("it is cut short before its checksum; download it again");
     return values;
   }
 
  private:
-  struct Close {
-    void operator()(gzFile file) const { gzclose(file); }
-  };
-
-  int status() {
-    int code = Z_OK;
-    gzerror(file_.get(), &code);
-    return code;
-  }
-
-  int read(std::span<std::uint8_t> bytes) {
-    const int got = gzread(file_.get(), bytes.data(), static_cast<unsigned>(bytes.size()));
-    if (got >= 0) return got;
-    refuse(status() == Z_ERRNO ? std::generic_category().message(errno)
-                               : "its gzip data is damaged; download it again");
-  }
-
   std::array<std::uint8_t, 4> read_word() {
     std::array<std::uint8_t, 4> word{};
-    if (read(word) < std::ssize(word)) refuse("it is cut short inside its header; download it again");
+    if (file_.read(word) < std::ssize(word)) refuse("it is cut short inside its header; download it again");
     return word;
   }
 
   std::filesystem::path path_;
-  std::unique_ptr<gzFile_s, Close> file_;
+  ByteStream file_;
   std::vector<std::int64_t> sizes_;
 };
 
@@ -106,8 +83,9 @@ ImageShape image_shape(const IdxFile& file) {
   if (sizes.size() < 3) refuse("images need a count, a height and a width");
   const std::int64_t channels = sizes.size() == 4 ? sizes[3] : 1;
   if (std::ranges::min(sizes) == 0) refuse("none may be zero");
-  if (sizes[0] > max_images || sizes[1] > max_side || sizes[2] > max_side) {
-    refuse(fmt::format("the limits are {} images and sides of {}; is it damaged?", max_images, max_side));
+  if (sizes[0] > max_images || sizes[1] > max_image_side || sizes[2] > max_image_side) {
+    refuse(
+        fmt::format("the limits are {} images and sides of {}; is it damaged?", max_images, max_image_side));
   }
   if (channels > max_image_channels)
     refuse(fmt::format("the last, the channels, may be at most {}", max_image_channels));
@@ -118,18 +96,18 @@ ImageShape image_shape(const IdxFile& file) {
 }
 
 /// The files of one part of one set.
-struct Part {
+struct PartFiles {
   std::string images;
   std::string labels;
 };
 
-ImageSet read_part(const std::filesystem::path& folder, const Part& part) {
+Part read_part(const DataFolder& folder, const PartFiles& part) {
   if (part.labels.empty())
-    refuse_data(folder / part.images, "its labels file is missing; put it in the same folder");
+    refuse_data(folder.path / part.images, "its labels file is missing; put it in the same folder");
   if (part.images.empty())
-    refuse_data(folder / part.labels, "its images file is missing; put it in the same folder");
-  IdxFile images(folder / part.images);
-  IdxFile labels(folder / part.labels);
+    refuse_data(folder.path / part.labels, "its images file is missing; put it in the same folder");
+  IdxFile images(folder, part.images);
+  IdxFile labels(folder, part.labels);
   const ImageShape shape = image_shape(images);
   const std::int64_t count = images.sizes().front();
   if (labels.sizes() != std::vector{count}) {
@@ -137,12 +115,12 @@ ImageSet read_part(const std::filesystem::path& folder, const Part& part) {
                               fmt::join(labels.sizes(), " x "), part.images, count));
   }
   const std::vector<std::uint8_t> values = labels.read_values(count);
-  return {shape, images.read_values(count * shape.values()), {values.begin(), values.end()}};
+  return {{shape, images.read_values(count * shape.values()), {values.begin(), values.end()}}};
 }
 
 struct SetFiles {
-  Part training;
-  Part test;
+  PartFiles training;
+  PartFiles test;
 };
 
 /// By the prefix that a set's files share, as in emnist-digits-train-images-idx3-ubyte.gz.
@@ -158,7 +136,7 @@ std::map<std::string, SetFiles> find_sets(const DataFolder& folder) {
         const std::string ending = fmt::format("{}-{}-ubyte", part, content);
         if (!plain.ends_with(ending)) continue;
         const std::string prefix = name.substr(0, plain.size() - ending.size());
-        Part& files = part == "train" ? sets[prefix].training : sets[prefix].test;
+        PartFiles& files = part == "train" ? sets[prefix].training : sets[prefix].test;
         std::string& file = content.starts_with("images") ? files.images : files.labels;
         if (file.empty()) file = name;  // an unpacked file sorts before its gzipped twin
         if (name == folder.named_file) named_prefix = prefix;
@@ -178,18 +156,14 @@ void renumber(ImageSet& images, const std::set<int>& values, const std::filesyst
   for (const int value : values) classes[value] = next++;
   for (int image = 0; image < images.count(); ++image) {
     std::int32_t& label = images.labels[image];
-    if (classes[label] < 0) {
-      refuse_data(
-          path, fmt::format("image {} has label {}, which no training image has; are they from the same set?",
-                            image + 1, label));
-    }
+    if (classes[label] < 0) refuse_unknown_label(path, image, std::to_string(label));
     label = classes[label];
   }
 }
 
 }  // namespace
 
-std::optional<DataSet> read_idx(const DataFolder& folder) {
+std::optional<Parts> read_idx(const DataFolder& folder) {
   const std::map<std::string, SetFiles> sets = find_sets(folder);
   if (sets.empty()) return std::nullopt;
   if (sets.size() > 1) {
@@ -197,22 +171,19 @@ std::optional<DataSet> read_idx(const DataFolder& folder) {
                 fmt::format("it holds {} IDX data sets; name the training images file of one", sets.size()));
   }
   const SetFiles& files = sets.begin()->second;
-  const auto present = [](const Part& part) { return !part.images.empty() || !part.labels.empty(); };
+  const auto present = [](const PartFiles& part) { return !part.images.empty() || !part.labels.empty(); };
   if (!present(files.training)) {
     refuse_data(folder.path,
                 "it holds test files only; add train-images-idx3-ubyte and train-labels-idx1-ubyte");
   }
 
-  DataSet data{"IDX"};
-  ImageSet training = read_part(folder.path, files.training);
-  const std::set<int> values(training.labels.begin(), training.labels.end());
+  Parts data{.format = "IDX", .training = read_part(folder, files.training)};
+  const std::set<int> values(data.training.labels.begin(), data.training.labels.end());
   for (const int value : values) data.class_names.push_back(std::to_string(value));
-  renumber(training, values, folder.path / files.training.labels);
-  data.training = std::make_shared<const ImageSet>(std::move(training));
+  renumber(data.training, values, folder.path / files.training.labels);
   if (present(files.test)) {
-    ImageSet test = read_part(folder.path, files.test);
-    renumber(test, values, folder.path / files.test.labels);
-    data.test = std::make_shared<const ImageSet>(std::move(test));
+    data.test = read_part(folder, files.test);
+    renumber(data.test, values, folder.path / files.test.labels);
   }
   return data;
 }

@@ -26,7 +26,18 @@ struct Split {
 /// Both parts keep the classes' proportions. Every class that has an image is trained on, and every class
 /// that has two is validated, even where that exceeds the validation share or limit. The validation part does
 /// not depend on `train_limit`. Throws BadInput if the options leave a class out or nothing can be held out.
-Split split_stratified(std::span<const std::int32_t> labels, int classes, const SplitOptions& options);
+///
+/// `originals` and `given_validation` are those of a DataSet. Copies are held out together and count as one,
+/// and not at all if their labels conflict. Given validation images that are not copies of training images
+/// take the place of the share.
+Split split_stratified(std::span<const std::int32_t> labels, int classes, const SplitOptions& options,
+                       std::span<const int> originals = {}, int given_validation = 0);
+
+/// The images to test on, ascending: a share of each class, by the same rules, that leaves it two images. It
+/// has no seed, so all runs on the same data are tested alike. `originals` may go on past `labels`, to images
+/// that must not be copies of a test image.
+std::vector<int> draw_test(std::span<const std::int32_t> labels, int classes, std::span<const int> originals,
+                           double share);
 
 ImageSet subset(const ImageSet& images, std::span<const int> indices);
 

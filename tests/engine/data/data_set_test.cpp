@@ -145,6 +145,20 @@ TEST_F(Idx, ReadsColourImages) {
   EXPECT_EQ(load().training->shape, (ImageShape{3, 1, 2}));
 }
 
+TEST_F(Idx, AGivenSizeStretchesTheImages) {
+  folder.write("train-images-idx3-ubyte", idx({3, 1, 2}, "\x10\x50\x20\x20\x50\x10"));
+  EXPECT_EQ(load_data_set(folder.path(), {ImageSize{1, 1}}).training->pixels, (Pixels{0x30, 0x20, 0x30}));
+  const Pixels enlarged = load_data_set(folder.path(), {ImageSize{1, 4}}).training->pixels;
+  EXPECT_EQ(Pixels(enlarged.begin(), enlarged.begin() + 4), (Pixels{0x10, 0x20, 0x40, 0x50}));
+}
+
+TEST_F(Idx, GzipMayComeInSeveralMembers) {
+  const std::string plain = fingerprint(*load().training);
+  folder.write("train-images-idx3-ubyte",
+               gzipped(images.substr(0, 20)) + gzipped(images.substr(20)) + "\0\0"s);
+  EXPECT_EQ(fingerprint(*load().training), plain);
+}
+
 TEST_F(Idx, GzipOtherSpellingsAndClutterChangeNothing) {
   const std::string plain = fingerprint(*load().training);
   std::filesystem::remove(folder / "train-images-idx3-ubyte");
@@ -217,7 +231,7 @@ TEST_F(Idx, RefusesASingleClass) {
 }
 
 TEST_F(Idx, AStrayFileDoesNotLoadItsNeighbours) {
-  for (const char* name : {"photos.zip", "weights.bin", "other-ubyte"}) {
+  for (const char* name : {"photo.png", "weights.bin", "other-ubyte"}) {
     EXPECT_TRUE(refuses([&] { load_data_set(folder.write(name, "")); }, {name, "no data set recognised"}));
   }
 }

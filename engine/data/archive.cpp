@@ -1,0 +1,223 @@
+// An archive is unpacked into one nameless temporary file. So its entries' names never reach the file system,
+// all cores can read at once, and nothing is left behind however the process ends.
+#include <archive.h>
+#include <archive_entry.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <clocale>
+#include <cstdlib>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "engine/data/byte_stream.h"
+#include "engine/data/file_tree.h"
+
+namespace brood {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::int64_t max_unpacked_bytes = std::int64_t{64} << 30;
+constexpr int max_depth = 64;
+constexpr std::size_t block_bytes = std::size_t{1} << 18;
+
+/// libarchive converts names to the thread's encoding, and drops those that it cannot.
+class Utf8Scope {
+ public:
+  Utf8Scope() = default;
+  Utf8Scope(const Utf8Scope&) = delete;
+  Utf8Scope& operator=(const Utf8Scope&) = delete;
+  ~Utf8Scope() { uselocale(before_); }
+
+ private:
+  static locale_t utf8() {
+    static const auto locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+    return locale;
+  }
+
+  locale_t before_ = uselocale(utf8());
+};
+
+/// The entries of a zip or tar file, in order.
+class Entries {
+ public:
+  explicit Entries(const fs::path& path) : path_(path), stream_(disk(), path) {
+    archive* reader = reader_.get();
+    archive_read_support_format_tar(reader);
+    archive_read_support_format_zip(reader);
+    archive_read_support_filter_bzip2(reader);
+    archive_read_support_filter_xz(reader);
+    archive_read_support_filter_zstd(reader);
+    // libarchive's own gzip filter does not verify the checksum.
+    check(stream_.is_gzipped() ? archive_read_open(reader, this, nullptr, supply, nullptr)
+                               : archive_read_open_filename(reader, path.c_str(), block_bytes));
+  }
+
+  /// Null at the end.
+  archive_entry* next() {
+    archive_entry* entry = nullptr;
+    const int status = archive_read_next_header(reader_.get(), &entry);
+    if (status == ARCHIVE_EOF) {
+      while (stream_.is_gzipped() && stream_.read(input_) > 0) continue;
+      return nullptr;
+    }
+    if (status != ARCHIVE_WARN || archive_entry_pathname(entry) == nullptr) check(status);
+    return entry;
+  }
+
+  /// More of the entry's contents; empty at their end.
+  std::string_view read() {
+    const la_ssize_t count = archive_read_data(reader_.get(), output_.data(), output_.size());
+    check(count);
+    return {output_.data(), static_cast<std::size_t>(count)};
+  }
+
+ private:
+  void check(std::int64_t status) const {
+    if (failure_) std::rethrow_exception(failure_);
+    if (status >= 0) return;
+    const char* cause = archive_error_string(reader_.get());
+    refuse_data(path_, fmt::format("it cannot be unpacked ({}); if it is damaged, download it again",
+                                   cause != nullptr ? cause : "it is cut short"));
+  }
+
+  static la_ssize_t supply(archive* /*reader*/, void* entries, const void** block) {
+    Entries& self = *static_cast<Entries*>(entries);
+    *block = self.input_.data();
+    try {
+      return self.stream_.read(self.input_);
+    } catch (...) {
+      self.failure_ = std::current_exception();
+      return ARCHIVE_FATAL;
+    }
+  }
+
+  Utf8Scope utf8_;
+  fs::path path_;
+  ByteStream stream_;
+  std::vector<std::uint8_t> input_ = std::vector<std::uint8_t>(block_bytes);
+  std::vector<char> output_ = std::vector<char>(block_bytes);
+  std::exception_ptr failure_;
+  std::unique_ptr<archive, decltype(&archive_read_free)> reader_{archive_read_new(), archive_read_free};
+};
+
+int open_nameless_file() {
+  std::string name = fs::temp_directory_path() / "brood-XXXXXX";
+  const int number = mkostemp(name.data(), O_CLOEXEC);
+  if (number < 0) throw fs::filesystem_error("cannot create", name, {errno, std::generic_category()});
+  ::unlink(name.c_str());
+  return number;
+}
+
+class Archive final : public FileTree {
+ public:
+  explicit Archive(fs::path path) : top_(std::move(path)) {
+    listings_[top_];
+    Entries entries(top_);
+    while (archive_entry* entry = entries.next()) add(entry, entries);
+    for (const auto& [link, target] : links_) {
+      if (const auto found = extents_.find(target); found != extents_.end())
+        extents_[link] = Extent(found->second);
+    }
+  }
+
+  Listing list(const fs::path& folder) const override { return listings_.at(folder); }
+  fs::path resolve(const fs::path& folder) const override { return folder; }
+  std::int64_t size(const fs::path& file) const override { return extent(file).size; }
+
+  std::string read(const fs::path& file, std::int64_t offset, std::int64_t count) const override {
+    const auto [start, size] = extent(file);
+    return read_at(spool_, start + offset, std::clamp<std::int64_t>(size - offset, 0, count));
+  }
+
+ private:
+  struct Extent {
+    std::int64_t start = 0;
+    std::int64_t size = 0;
+  };
+
+  Extent extent(const fs::path& file) const {
+    const auto found = extents_.find(file);
+    if (found != extents_.end()) return found->second;
+    throw fs::filesystem_error("broken link", file,
+                               std::make_error_code(std::errc::no_such_file_or_directory));
+  }
+
+  /// The names on the way from the top to an entry.
+  static std::vector<std::string> steps_to(const fs::path& name) {
+    std::vector<std::string> steps;
+    for (const fs::path& step : name.relative_path().lexically_normal()) {
+      if (!step.empty() && step != "." && step != "..") steps.push_back(step);
+    }
+    return steps;
+  }
+
+  fs::path path_of(const fs::path& name) const {
+    fs::path path = top_;
+    for (const std::string& step : steps_to(name)) path /= step;
+    return path;
+  }
+
+  void add(archive_entry* entry, Entries& entries) {
+    const fs::path name = archive_entry_pathname(entry);
+    const std::vector<std::string> steps = steps_to(name);
+    if (steps.empty() || std::ranges::any_of(steps, is_litter)) return;
+    if (std::ssize(steps) > max_depth)
+      refuse_data(top_, fmt::format("its folders are nested more than {} deep", max_depth));
+    const bool is_folder = archive_entry_filetype(entry) == AE_IFDIR;
+    fs::path path = top_;
+    for (const std::string& step : steps) {
+      Listing& listing = listings_[path];
+      (is_folder || &step != &steps.back() ? listing.folders : listing.files).insert(step);
+      path /= step;
+    }
+    if (is_folder) {
+      listings_[path];
+    } else if (const char* twin = archive_entry_hardlink(entry)) {
+      links_.emplace_back(path, path_of(twin));
+    } else if (const char* target = archive_entry_symlink(entry)) {
+      links_.emplace_back(path, path_of(name.parent_path() / target));
+    } else {
+      extents_[path] = spool(entries, archive_entry_size(entry));
+    }
+  }
+
+  Extent spool(Entries& entries, std::int64_t claimed_bytes) {
+    const std::int64_t start = spooled_bytes_;
+    require_room(claimed_bytes);
+    for (std::string_view block = entries.read(); !block.empty(); block = entries.read()) {
+      require_room(std::ssize(block));
+      spool_.write(block);
+      spooled_bytes_ += std::ssize(block);
+    }
+    return {start, spooled_bytes_ - start};
+  }
+
+  void require_room(std::int64_t bytes) const {
+    if (bytes > max_unpacked_bytes - spooled_bytes_) {
+      refuse_data(top_, fmt::format("it unpacks to more than the limit of {} GiB; unpack it yourself",
+                                    max_unpacked_bytes >> 30));
+    }
+    if (bytes > free_bytes_ - spooled_bytes_) {
+      refuse_data(top_, fmt::format("it unpacks to more than the {} MiB that are free in {}; set TMPDIR to a "
+                                    "larger folder, or unpack it yourself",
+                                    free_bytes_ >> 20, fs::temp_directory_path().string()));
+    }
+  }
+
+  fs::path top_;
+  Descriptor spool_{open_nameless_file()};
+  std::int64_t free_bytes_ = static_cast<std::int64_t>(fs::space(fs::temp_directory_path()).available);
+  std::int64_t spooled_bytes_ = 0;
+  std::unordered_map<std::string, Listing> listings_;
+  std::unordered_map<std::string, Extent> extents_;
+  std::vector<std::pair<std::string, std::string>> links_;
+};
+
+}  // namespace
+
+std::unique_ptr<FileTree> open_archive(const fs::path& path) { return std::make_unique<Archive>(path); }
+
+}  // namespace brood

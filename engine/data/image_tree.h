@@ -1,0 +1,23 @@
+// What image_files.h does on disk, for any tree.
+#pragma once
+
+#include "engine/data/file_tree.h"
+#include "engine/data/image_files.h"
+#include "engine/data/picture.h"
+
+namespace brood {
+
+/// The files of `listing` that are named like an image or start like one. Throws BadInput for a looping link.
+std::vector<std::filesystem::path> images_in(const FileTree& tree, const std::filesystem::path& folder,
+                                             const Listing& listing);
+
+/// The same at any depth, by name.
+std::vector<std::filesystem::path> images_under(const FileTree& tree, const std::filesystem::path& folder);
+
+/// Upright, and not yet fitted; a JPEG may already be reduced towards `shape`. Throws Undecodable.
+Picture read_picture(const FileTree& tree, const std::filesystem::path& file, ImageShape shape);
+
+DecodedImages decode_image_files(const FileTree& tree, std::span<const std::filesystem::path> files,
+                                 ImageShape shape, const Progress& progress);
+
+}  // namespace brood

@@ -1,0 +1,37 @@
+// A data set as its files divide it, before the audit.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/data/audit.h"
+#include "engine/data/image_set.h"
+
+namespace brood {
+
+struct Part : ImageSet {
+  std::vector<std::string> names;  ///< of the images' files; empty in formats that have none
+
+  /// The file's name, or else `part` and the image's number from 1.
+  std::string name(int image, std::string_view part) const;
+
+  /// Drops the listed images, which must be in ascending order.
+  void erase(std::span<const int> images);
+};
+
+struct Parts {
+  std::string format;
+  std::vector<std::string> class_names;
+  Part training;
+  Part validation;
+  Part test;
+  std::vector<SkippedFile> skipped;
+  std::vector<std::string> empty_classes;
+};
+
+/// The part that a folder or an array of this name holds, in any letter case; null for any other name.
+Part Parts::*part_named(std::string_view name);
+
+}  // namespace brood

@@ -1,0 +1,7 @@
+add_executable(data_tests data_set_test.cpp mirroring_test.cpp split_test.cpp)
+if(NOT BROOD_PORTABLE)
+  target_sources(data_tests PRIVATE class_folders_test.cpp)
+endif()
+target_link_libraries(data_tests PRIVATE brood_engine GTest::gtest_main ZLIB::ZLIB)
+target_compile_options(data_tests PRIVATE -O0)
+gtest_discover_tests(data_tests NO_PRETTY_VALUES)

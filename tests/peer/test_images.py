@@ -1,0 +1,270 @@
+"""Image files and archives that Pillow and Python write, against Pillow's reading of them."""
+
+import io
+import os
+import shutil
+import struct
+import tarfile
+import zipfile
+import zlib
+from pathlib import Path
+
+import numpy as np
+import pytest
+from dumped_images import Reader, Refusal
+from load_image import load_image
+from numpy.testing import assert_array_equal
+from PIL import Image
+
+ORIENTATION = 0x0112
+# What a camera stores for an upright picture, under each value of the tag.
+STORED = {
+    1: lambda a: a,
+    2: lambda a: a[:, ::-1],
+    3: lambda a: a[::-1, ::-1],
+    4: lambda a: a[::-1],
+    5: lambda a: a.swapaxes(0, 1),
+    6: lambda a: np.rot90(a),
+    7: lambda a: a[::-1, ::-1].swapaxes(0, 1),
+    8: lambda a: np.rot90(a, -1),
+}
+
+
+@pytest.fixture
+def brood(request):
+    return Reader(request.config.getoption("--binaries"))
+
+
+def picture(height, width, mode="RGB", seed=0):
+    """Smooth, with no symmetry, and a little noise."""
+    random = np.random.default_rng(seed)
+    coarse = random.integers(20, 235, (4, 5, 4), dtype=np.uint8)
+    planes = [
+        Image.fromarray(coarse[..., c]).resize((width, height), Image.Resampling.BILINEAR) for c in range(4)
+    ]
+    pixels = np.dstack(planes) + random.integers(0, 20, (height, width, 4), dtype=np.uint8)
+    return Image.fromarray(pixels).convert(mode)
+
+
+def encoded(image, codec, **options):
+    buffer = io.BytesIO()
+    image.save(buffer, codec, **options)
+    return buffer.getvalue()
+
+
+def exif(orientation):
+    tags = Image.Exif()
+    tags[ORIENTATION] = orientation
+    return tags
+
+
+def assert_as_pillow(brood, folder, shape, leave_out=()):
+    images, failures = brood.files(folder, *shape)
+    assert failures == {}
+    differing = [
+        name for name in images if not np.array_equal(images[name], load_image(folder / name, *shape))
+    ]
+    assert [name for name in differing if name not in leave_out] == []
+    return images
+
+
+@pytest.mark.parametrize("shape", [(3, 32, 32), (1, 17, 40), (3, 75, 61), (3, 1, 1)])
+def test_every_kind_of_file_in_one_folder_gives_pillows_pixels(brood, tmp_path, shape):
+    kinds = {
+        "png": ["1", "L", "LA", "P", "RGB", "RGBA"],
+        "jpg": ["L", "RGB"],
+        "webp": ["RGB", "RGBA"],
+        "bmp": ["1", "L", "P", "RGB"],
+        "gif": ["L", "P"],
+        "tif": ["L", "RGB", "RGBA", "CMYK"],
+    }
+    for seed, (suffix, mode) in enumerate((suffix, mode) for suffix in kinds for mode in kinds[suffix]):
+        picture(20 + 7 * seed, 141 - 6 * seed, mode, seed).save(tmp_path / f"{mode}.{suffix}")
+    Image.frombytes("CMYK", (50, 40), picture(40, 50, "RGBA").tobytes()).save(tmp_path / "inks.jpg")
+    deep = np.asarray(picture(30, 31, "L")).astype(np.uint16) * 256 + 200
+    Image.fromarray(deep).save(tmp_path / "16-bit.png")
+    Image.fromarray(deep).save(tmp_path / "16-bit.tif")
+    picture(33, 45, "LA").save(tmp_path / "with-exif.png", exif=exif(1))
+    picture(33, 45).save(tmp_path / "progressive.jpg", progressive=True)
+    picture(33, 45).save(tmp_path / "animated.gif", save_all=True, append_images=[picture(33, 45, seed=1)])
+    for side in (129, 263, 531):
+        picture(side, side + 100).save(tmp_path / f"reduced-{side}.jpg")
+    assert len(assert_as_pillow(brood, tmp_path, shape)) == 29
+
+
+def test_avif_gives_nearly_pillows_pixels(brood, tmp_path):
+    picture(40, 48).save(tmp_path / "a.avif", quality=90, subsampling="4:4:4")
+    images, _ = brood.files(tmp_path, 3, 20, 24)
+    assert np.abs(images["a.avif"] - load_image(tmp_path / "a.avif", 3, 20, 24).astype(int)).max() <= 2
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+def test_a_grey_image_and_its_rgb_twin_are_the_same(brood, tmp_path, channels):
+    for mode in ("L", "LA", "RGB", "RGBA"):
+        picture(50, 70, "L").convert(mode).save(tmp_path / f"{mode}.png")
+    images, _ = brood.files(tmp_path, channels, 16, 16)
+    for mode in ("LA", "RGB", "RGBA"):
+        assert_array_equal(images[f"{mode}.png"], images["L.png"])
+
+
+@pytest.mark.parametrize(("suffix", "tolerance"), [("png", 0), ("webp", 0), ("tif", 0), ("jpg", 4)])
+def test_all_orientations_are_upright_in_training_and_in_prediction(brood, tmp_path, suffix, tolerance):
+    upright = np.asarray(picture(40, 56))
+    for name in "ab":
+        (tmp_path / name).mkdir()
+    for tag, store in STORED.items():
+        options = {"quality": 100, "subsampling": 0} if suffix == "jpg" else {"lossless": True}
+        Image.fromarray(store(upright)).save(tmp_path / "a" / f"{tag}.{suffix}", exif=exif(tag), **options)
+    picture(40, 56, seed=1).save(tmp_path / "b" / "other.png")
+    predicted, _ = brood.files(tmp_path / "a", 3, 40, 56)
+    trained = brood.data_set(tmp_path).training[:8]
+    assert_array_equal(trained.transpose(0, 3, 1, 2), list(predicted.values()))
+    assert np.abs(trained - upright.astype(int)).max() <= tolerance
+
+
+def test_a_large_turned_jpeg_gives_pillows_pixels(brood, tmp_path):
+    for tag in STORED:
+        picture(301, 459).save(tmp_path / f"{tag}.jpg", exif=exif(tag))
+    assert len(assert_as_pillow(brood, tmp_path, (3, 24, 32))) == 8
+
+
+def test_names_do_not_decide_the_decoder(brood, tmp_path):
+    names = ["LOUD.JPG", "a png.jpg", "猫 1.jpeg", "no-extension", "photo.dat"]
+    for name in names:
+        (tmp_path / name).write_bytes(encoded(picture(9, 9), "png"))
+    (tmp_path / "BMW.txt").write_text("BMW is a class of this data set")
+    assert sorted(assert_as_pillow(brood, tmp_path, (3, 8, 8))) == sorted(names)
+
+
+def test_documents_reach_no_decoder(brood, tmp_path):
+    (tmp_path / "drawing.png").write_text('<svg xmlns="http://www.w3.org/2000/svg" width="8" height="8"/>')
+    (tmp_path / "page.jpg").write_bytes(encoded(picture(8, 8), "pdf"))
+    picture(8, 8).save(tmp_path / "map.ppm")
+    images, failures = brood.files(tmp_path, 3, 8, 8)
+    assert not images
+    assert len(failures) == 3
+    assert all("is not a JPEG" in cause for cause in failures.values())
+
+
+@pytest.mark.parametrize("codec", ["jpeg", "png", "png with exif", "webp", "gif", "bmp", "tiff"])
+def test_a_file_cut_short_fails_alone(brood, tmp_path, codec):
+    whole = encoded(picture(90, 70), codec.split()[0], **({"exif": exif(1)} if "exif" in codec else {}))
+    sizes = [0, 1, 12, 20, 40, 100] + [len(whole) * tenths // 10 for tenths in range(2, 10)]
+    for size in sizes:
+        (tmp_path / f"{size}.jpg").write_bytes(whole[:size])
+    (tmp_path / "whole.jpg").write_bytes(whole)
+    images, failures = brood.files(tmp_path, 3, 16, 16)
+    assert list(images) == ["whole.jpg"]
+    assert len(failures) == len(sizes)
+    assert failures["0.jpg"] == "it is empty"
+    assert "cut short" in failures[f"{sizes[-1]}.jpg"]
+
+
+def test_a_header_that_claims_billions_of_pixels_is_refused(brood, tmp_path):
+    def png(side):
+        data = encoded(picture(8, 8), "png")
+        header = b"IHDR" + struct.pack(">II", side, side) + data[24:29]
+        return data[:12] + header + struct.pack(">I", zlib.crc32(header)) + data[33:]
+
+    jpeg, bmp = bytearray(encoded(picture(8, 8), "jpeg")), bytearray(encoded(picture(8, 8), "bmp"))
+    struct.pack_into(">HH", jpeg, jpeg.index(b"\xff\xc0") + 5, 60_000, 60_000)
+    struct.pack_into("<II", bmp, 18, 2**31 - 1, 2**31 - 1)
+    for name, data in {"a.png": png(2_000_000), "a.jpg": jpeg, "a.bmp": bmp, "b.png": png(15_000)}.items():
+        (tmp_path / name).write_bytes(data)
+    _, failures = brood.files(tmp_path, 3, 8, 8)
+    assert "cut short" in failures.pop("b.png")
+    assert len(failures) == 3
+    assert all("the limit is 250 million" in cause for cause in failures.values())
+
+
+@pytest.fixture
+def pets(tmp_path):
+    top = tmp_path / "pets"
+    for seed, (part, name) in enumerate(
+        (p, n) for p in ("train", "test") for n in ("dög", "猫", "dög", "猫")
+    ):
+        (top / part / name).mkdir(parents=True, exist_ok=True)
+        picture(12, 10, seed=seed).save(top / part / name / f"{seed}.png")
+    (top / "train" / "猫" / "empty.png").touch()
+    os.link(top / "train" / "猫" / "1.png", top / "train" / "猫" / "hard.png")
+    (top / "train" / "猫" / "soft.png").symlink_to("3.png")
+    (top / "train" / "fox").mkdir()
+    return top
+
+
+@pytest.mark.parametrize("kind", ["zip", "tar", "gztar", "bztar", "xztar"])
+@pytest.mark.parametrize("wrapped", [False, True])
+def test_an_archive_equals_its_folder(brood, pets, tmp_path, kind, wrapped):
+    where = (tmp_path, "pets") if wrapped else (pets, ".")
+    archive = shutil.make_archive(str(tmp_path / "archive"), kind, *where)
+    if kind == "zip":
+        with zipfile.ZipFile(archive, "a") as file:
+            file.writestr("__MACOSX/pets/train/._1.png", "x")
+    packed, plain = brood.data_set(archive), brood.data_set(pets)
+    assert packed.classes == ["dög", "猫"]
+    assert packed.audit == plain.audit
+    assert packed.training_labels == [0, 0, 1, 1, 1, 1]
+    assert_array_equal(packed.training, plain.training)
+    assert_array_equal(packed.test, plain.test)
+
+
+@pytest.mark.parametrize("kind", ["zip", "gztar"])
+def test_a_damaged_archive_is_refused(brood, pets, tmp_path, kind):
+    archive = Path(shutil.make_archive(str(tmp_path / "archive"), kind, pets))
+    whole = archive.read_bytes()
+    # In the last file's data for zip, and in the checksum for gzip.
+    place = whole.rindex(b"PK\3\4") + 200 if kind == "zip" else len(whole) - 6
+    for damaged in (whole[: len(whole) // 2], whole[:place] + bytes([whole[place] ^ 1]) + whole[place + 1 :]):
+        archive.write_bytes(damaged)
+        with pytest.raises(Refusal, match=f"{archive.name}.*download it again"):
+            brood.data_set(archive)
+
+
+def test_an_archive_that_claims_terabytes_is_refused(brood, tmp_path):
+    entry = tarfile.TarInfo("cat/huge.png")
+    entry.size = 2**42
+    (tmp_path / "huge.tar").write_bytes(entry.tobuf(tarfile.GNU_FORMAT) + bytes(10240))
+    with pytest.raises(Refusal, match="more than the limit"):
+        brood.data_set(tmp_path / "huge.tar")
+
+
+def test_cifar_loads_as_it_is_downloaded(brood, tmp_path):
+    records = np.random.default_rng(0).integers(0, 10, (6, 100, 3073), dtype=np.uint8)
+    folder = tmp_path / "cifar-10-batches-bin"
+    folder.mkdir()
+    for name, batch in zip([f"data_batch_{n}" for n in range(1, 6)] + ["test_batch"], records, strict=True):
+        batch.tofile(folder / f"{name}.bin")
+    data = brood.data_set(
+        shutil.make_archive(str(tmp_path / "cifar-10-binary"), "gztar", tmp_path, folder.name)
+    )
+    assert data.training_labels + data.test_labels == records[..., 0].ravel().tolist()
+    images = records[..., 1:].reshape(-1, 3, 32, 32).transpose(0, 2, 3, 1)
+    assert_array_equal(np.concatenate([data.training, data.test]), images)
+
+    for file in list(folder.iterdir()):
+        file.rename(file.with_suffix(""))
+    with pytest.raises(Refusal, match="binary version"):
+        brood.data_set(shutil.make_archive(str(tmp_path / "renamed"), "gztar", tmp_path, folder.name))
+
+
+def public_files(name):
+    if "BROOD_TEST_FORMATS" not in os.environ:
+        pytest.skip("BROOD_TEST_FORMATS does not name a folder that holds pngsuite/ and exif-orientation/")
+    return Path(os.environ["BROOD_TEST_FORMATS"]) / name
+
+
+def test_pngsuite(brood):
+    folder = public_files("pngsuite")
+    # Pillow misses a transparent colour that is given in other than 8 bits.
+    keyed = ["tbbn0g04.png", "tbwn0g16.png"]
+    images = assert_as_pillow(brood, folder, (3, 32, 32), keyed)
+    assert len(images) == len(list(folder.glob("*.png"))) > 0
+    assert all((images[name][:, 0, 0] == 255).all() for name in keyed)
+
+
+@pytest.mark.parametrize(("scene", "height", "width"), [("Landscape", 40, 60), ("Portrait", 60, 40)])
+def test_exif_orientation_examples(brood, scene, height, width):
+    images = assert_as_pillow(brood, public_files("exif-orientation"), (3, height, width))
+    for tag in range(9):
+        # Each shows its own number, so they are alike and not equal.
+        assert np.abs(images[f"{scene}_{tag}.jpg"] - images[f"{scene}_1.jpg"].astype(int)).mean() < 2
