@@ -21,7 +21,8 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr std::array<std::string_view, 4> status_names{"ok", "diverged", "too-large", "failed"};
+constexpr std::array<std::string_view, 5> status_names{"ok", "diverged", "too-large", "failed",
+                                                       "not-converged"};
 
 class Training {
  public:

@@ -54,9 +54,9 @@ struct TrainingControl {
   std::chrono::duration<double> checkpoint_interval{30};
 };
 
-enum class Status : std::uint8_t { ok, diverged, too_large, failed };
+enum class Status : std::uint8_t { ok, diverged, too_large, failed, not_converged };
 
-/// "ok", "diverged", "too-large" or "failed".
+/// "ok", "diverged", "too-large", "failed", or for a support vector machine "not-converged".
 std::string to_string(Status status);
 Status parse_status(std::string_view name);
 

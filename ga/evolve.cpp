@@ -21,14 +21,17 @@ class Breeder {
 
   Population draw(int generation, RandomStream& random) {
     Population drawn;
-    if (generation == 0) {
-      for (const std::string& founder : settings_.founders) admit({founder}, drawn);
-    }
+    while ((generation == 0 || settings_.founders_only) && founders_born_ < settings_.founders.size() &&
+           has_room(drawn, 0))
+      admit({settings_.founders[founders_born_++], generation}, drawn);
+    if (settings_.founders_only) return drawn;
     for (int tries = 0; has_room(drawn, tries); ++tries) admit({species_.draw(random), generation}, drawn);
     return drawn;
   }
 
   Population breed(const Population& population, int generation, RandomStream& random) {
+    crossover_probability_ = settings_.before_breeding ? settings_.before_breeding(population, generation)
+                                                       : settings_.crossover_probability;
     Population offspring;
     for (int tries = 0; has_room(offspring, tries); ++tries) {
       const std::vector<std::string> parents = choose_parents(population, random);  // 3. Parents
@@ -75,13 +78,14 @@ class Breeder {
 
   std::vector<std::string> choose_parents(const Population& population, RandomStream& random) const {
     std::vector<std::string> parents(species_.parents_per_mating());
-    for (std::string& parent : parents) parent = population[binary_tournament(population, random)].genome;
+    for (std::string& parent : parents)
+      parent = population[tournament(population, settings_.tournament_size, random)].genome;
     return parents;
   }
 
   Population cross(const std::vector<std::string>& parents, int generation, RandomStream& random) const {
     std::vector<std::string> crossed;
-    if (random.chance(settings_.crossover_probability)) crossed = species_.cross(parents, random);
+    if (random.chance(crossover_probability_)) crossed = species_.cross(parents, random);
     Population children;
     for (std::size_t index = 0; index < crossed.size(); ++index) {
       children.push_back({crossed[index], generation, parents[index], parents[(index + 1) % parents.size()]});
@@ -107,7 +111,17 @@ class Breeder {
   std::vector<std::string> strategies_;
   StrategyOdds odds_;
   std::set<std::string> seen_;
+  std::size_t founders_born_ = 0;
+  double crossover_probability_ = 0;
 };
+
+Population survive(Population parents, const Population& offspring, const Evolution& settings,
+                   RandomStream& random) {
+  if (settings.survival == Survival::generational)
+    return replace_generation(std::move(parents), offspring, settings.elites, settings.population);
+  parents.insert(parents.end(), offspring.begin(), offspring.end());
+  return survivors(settings.survival, std::move(parents), settings.population, random);
+}
 
 }  // namespace
 
@@ -133,9 +147,8 @@ Generation evolve(const Species& species, const Evolution& settings, const Evalu
     // 5, continued: the mutation strategies learn from their children.
     if (bred && settings.self_adaptive) breeder.adapt(population, newborn, index);
 
-    // 6. Survival, among parents and offspring together.
-    population.insert(population.end(), newborn.begin(), newborn.end());
-    population = survivors(settings.survival, population, settings.population, random);
+    // 6. Survival.
+    population = survive(population, newborn, settings, random);
 
     state.index = index;
     state.strategy_probabilities = breeder.strategy_probabilities();

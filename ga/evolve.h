@@ -22,9 +22,14 @@ struct Evolution {
   bool self_adaptive = true;
   int learning_period = 5;
   double strategy_floor = 0.1;
+  int tournament_size = 2;  ///< for parents
   Survival survival = Survival::semi_complete;
+  int elites = 0;                     ///< of `generational` survival
   bool redraw_repeats = true;         ///< no genome is born twice
   std::vector<std::string> founders;  ///< the first members of the initial population
+  bool founders_only = false;         ///< they fill one generation after another, and nothing is drawn
+  /// Called before each bred generation, if set. Returns the crossover probability for it.
+  std::function<double(const Population& parents, int generation)> before_breeding;
   /// Asked before each generation but the first, if set. False ends the search.
   std::function<bool(int generation)> goes_on;
 };

@@ -16,6 +16,16 @@ std::vector<Confusion> confusion_of(std::span<const std::int32_t> labels,
   return cells;
 }
 
+double accuracy_of(std::span<const Confusion> confusion) {
+  std::int64_t right = 0;
+  std::int64_t all = 0;
+  for (const Confusion& cell : confusion) {
+    if (cell.label == cell.predicted) right += cell.count;
+    all += cell.count;
+  }
+  return static_cast<double>(right) / static_cast<double>(all);
+}
+
 double balanced_accuracy(std::span<const Confusion> confusion) {
   std::map<int, double> sizes;
   for (const Confusion& cell : confusion) sizes[cell.label] += static_cast<double>(cell.count);

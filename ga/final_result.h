@@ -38,6 +38,8 @@ struct FinalResult {
 std::vector<Confusion> confusion_of(std::span<const std::int32_t> labels,
                                     std::span<const std::int32_t> predictions);
 
+double accuracy_of(std::span<const Confusion> confusion);
+
 /// The mean, over the classes that occur, of the share of each that was recognised.
 double balanced_accuracy(std::span<const Confusion> confusion);
 

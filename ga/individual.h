@@ -9,7 +9,7 @@
 
 namespace brood {
 
-/// What became of one genome. Only status `ok` comes with a fitness.
+/// What became of one genome. Only the statuses `ok` and `not_converged` come with a fitness.
 struct Score {
   Status status = Status::failed;
   std::optional<double> fitness;
@@ -22,12 +22,17 @@ struct Score {
   std::optional<double> latency;   ///< seconds to classify one image, if it was measured
 };
 
-/// Strictly fitter. Any fitness beats none, so failures rank last.
-inline bool beats(const Score& one, const Score& other) { return one.fitness > other.fitness; }
+/// Strictly fitter. Any fitness beats none, so failures rank last, just after those that did not converge.
+inline bool beats(const Score& one, const Score& other) {
+  const auto is_sound = [](const Score& score) {
+    return score.fitness && score.status != Status::not_converged;
+  };
+  return is_sound(one) == is_sound(other) ? one.fitness > other.fitness : is_sound(one);
+}
 
 /// The order of every ranking: fitter first, and among equals the smaller model.
 inline bool ranks_before(const Score& one, const Score& other) {
-  return one.fitness == other.fitness ? one.parameters < other.parameters : beats(one, other);
+  return beats(one, other) || (!beats(other, one) && one.parameters < other.parameters);
 }
 
 /// A genome is held as its canonical text, whatever its kind.

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <numeric>
 #include <optional>
+#include <set>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -22,6 +23,19 @@ class RandomStream {
   /// In [0, bound).
   int below(std::size_t bound) { return random_below(bits(), static_cast<int>(bound)); }
   bool chance(double probability) { return random_unit(bits()) < probability; }
+
+  /// `count` different numbers in [0, bound), in the order drawn; all of them if there are fewer.
+  std::vector<int> distinct_below(std::size_t bound, std::size_t count) {
+    std::vector<int> drawn;
+    std::set<int> taken;
+    while (drawn.size() < count && drawn.size() < bound) {
+      int number = below(bound - drawn.size());
+      for (const int earlier : taken) number += static_cast<int>(number >= earlier);
+      taken.insert(number);
+      drawn.push_back(number);
+    }
+    return drawn;
+  }
 
   /// An index, drawn in proportion to its weight; nothing if no weight is positive.
   std::optional<int> roulette(std::span<const double> weights) {

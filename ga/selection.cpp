@@ -12,12 +12,20 @@ int elite_places(Survival rule, int places, RandomStream& random) {
 
 }  // namespace
 
-int binary_tournament(const Population& pool, RandomStream& random) {
+int tournament(const Population& pool, int size, RandomStream& random) {
   if (pool.size() == 1) return 0;
-  const int first = random.below(pool.size());
-  int second = random.below(pool.size() - 1);
-  if (second >= first) ++second;
-  return ranks_before(pool[second].score, pool[first].score) ? second : first;
+  return std::ranges::min(random.distinct_below(pool.size(), size), [&](int one, int other) {
+    return ranks_before(pool[one].score, pool[other].score);
+  });
+}
+
+Population replace_generation(Population parents, Population offspring, int elites, int places) {
+  std::ranges::stable_sort(parents, ranks_before, &Individual::score);
+  std::ranges::stable_sort(offspring, ranks_before, &Individual::score);
+  const auto kept = std::min<std::ptrdiff_t>({elites, places - 1, std::ssize(parents)});
+  parents.insert(parents.begin() + kept, offspring.begin(), offspring.end());
+  parents.resize(std::min<std::size_t>(parents.size(), places));
+  return parents;
 }
 
 Population survivors(Survival rule, Population pool, int places, RandomStream& random) {
