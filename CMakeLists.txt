@@ -16,6 +16,7 @@ endif()
 
 if(BROOD_TESTS)
   enable_testing()
+  add_subdirectory(apps/svm_bench)
   add_subdirectory(tests)
 endif()
 

@@ -3,6 +3,7 @@ add_subdirectory(profiling)
 add_subdirectory(cpu)
 add_subdirectory(cuda)
 add_subdirectory(onnx)
+add_subdirectory(svm)
 add_subdirectory(table)
 
 set(ZLIB_USE_STATIC_LIBS ${BROOD_PORTABLE})
@@ -11,7 +12,7 @@ find_package(ZLIB REQUIRED GLOBAL)
 # Links no back end, so that tests can bring their own.
 add_library(brood_engine STATIC
   checkpoint.cpp files.cpp hash.cpp initialisation.cpp model_file.cpp network.cpp recipe.cpp trainer.cpp)
-target_link_libraries(brood_engine PUBLIC brood_program PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
+target_link_libraries(brood_engine PUBLIC brood_program brood_svm PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
 add_subdirectory(data)
 
 add_library(brood_devices STATIC device_choice.cpp)

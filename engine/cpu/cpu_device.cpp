@@ -10,6 +10,7 @@
 
 #include "engine/backends.h"
 #include "engine/cpu/machine.h"
+#include "engine/svm/backend.h"
 #include "kernels/cpu/execute.h"
 #include "kernels/cpu/onednn.h"
 #include "kernels/cpu/simd.h"
@@ -168,6 +169,8 @@ class CpuDevice final : public Device {
     return std::make_unique<CpuLane>(sharing, machine_.cores, method_, Watch{&observer_, lanes_made_++},
                                      memory_bytes());
   }
+
+  std::shared_ptr<svm::Backend> make_svm_backend() override { return svm::make_cpu_backend(machine_.cores); }
 
   void adopt_rules(const std::string& rules) override {
     method_ = Method::fastest;

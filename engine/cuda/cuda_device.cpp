@@ -7,6 +7,7 @@
 #include "engine/cuda/cuda_lane.h"
 #include "engine/cuda/driver.h"
 #include "engine/cuda/rule_cache.h"
+#include "engine/cuda/svm_backend.h"
 #include "kernels/cuda/recorder.h"
 #include "kernels/cuda/statistics.h"
 #include "kernels/cuda/tuning/tuner.h"
@@ -79,6 +80,10 @@ class CudaDevice final : public Device {
 
   std::unique_ptr<Lane> make_lane(Sharing sharing) override {
     return make_cuda_lane(index_, card_.hardware, sharing, selector());
+  }
+
+  std::shared_ptr<svm::Backend> make_svm_backend() override {
+    return svm::make_cuda_backend(index_, card_.hardware);
   }
 
   std::string rules() override { return to_text(selector()->rules()); }

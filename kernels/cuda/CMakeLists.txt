@@ -7,7 +7,7 @@ target_link_libraries(brood_kernels_cuda_host PUBLIC brood_kernels)
 # Kernels written against simt.h, which the emulator compiles too.
 set(kernels
   backward_rows.cu direct/backward.cu direct/forward.cu forward_rows.cu loss.cu orthogonalise.cu rivals/cudnn_fused.cu
-  tuning/sample_layer.cu update.cu)
+  svm.cu tuning/sample_layer.cu update.cu)
 list(TRANSFORM kernels PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 set(BROOD_CUDA_KERNELS ${kernels} CACHE INTERNAL "")
 
@@ -15,6 +15,8 @@ if(BROOD_HAS_CUDA)
   add_library(brood_kernels_cuda STATIC
     ${kernels} hardware/classifier.cpp hardware/recorder.cpp hardware/runtime.cpp hardware/statistics.cu
     ../cudnn/descriptor.cpp ../cudnn/library.cpp ../cudnn/patterns.cpp ../cudnn/plans.cpp)
+  # A kernel value must have the same bits wherever its formula is inlined.
+  set_source_files_properties(svm.cu PROPERTIES COMPILE_OPTIONS --fmad=false)
   target_include_directories(brood_kernels_cuda PUBLIC hardware)
   target_include_directories(brood_kernels_cuda SYSTEM PUBLIC ${BROOD_CUDNN_INCLUDE}
                                                 PRIVATE ${CUDAToolkit_CUPTI_INCLUDE_DIR})

@@ -30,6 +30,13 @@ T shuffle_xor(T value, int mask) {
   return std::bit_cast<T>(offers.at((thread_index() % warp_threads) ^ mask).vector.pair[0]);
 }
 
+inline int warp_maximum(int value) {
+  for (const emulator::Offer& offer : emulator::exchange({.vector = {{static_cast<Pair>(value)}}}))
+    value = std::max(value, static_cast<int>(offer.vector.pair[0]));
+  return value;
+}
+
+inline void atomic_add(int* sum, int value) { *sum += value; }
 inline void atomic_add(std::int64_t* sum, std::int64_t value) {
   *sum = static_cast<std::int64_t>(static_cast<std::uint64_t>(*sum) + static_cast<std::uint64_t>(value));
 }

@@ -41,6 +41,9 @@ BROOD_DEVICE T shuffle_xor(T value, int mask) {
   return __shfl_xor_sync(~0U, value, mask);
 }
 
+BROOD_DEVICE int warp_maximum(int value) { return __reduce_max_sync(~0U, value); }
+
+BROOD_DEVICE void atomic_add(int* sum, int value) { atomicAdd(sum, value); }
 BROOD_DEVICE void atomic_add(std::int64_t* sum, std::int64_t value) {
   atomicAdd(reinterpret_cast<unsigned long long*>(sum), static_cast<unsigned long long>(value));
 }

@@ -1,0 +1,119 @@
+#include "engine/svm/model.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "engine/svm/backend.h"
+#include "engine/svm/checks.h"
+#include "kernels/errors.h"
+#include "kernels/svm/cpu/points.h"
+
+namespace brood::svm {
+namespace {
+
+/// Support vectors whose kernel values with one panel of rows stay in the first-level cache.
+constexpr int vectors_at_once = 64;
+
+Points points_of(const Features& features, int first, int count, std::span<const int> columns) {
+  std::vector<int> rows(count);
+  std::iota(rows.begin(), rows.end(), first);
+  Points points;
+  points.assign(features.values.data(), features.columns, rows, columns);
+  return points;
+}
+
+/// Pairs × `panel_width` decision values, for a panel of rows.
+std::vector<double> decide_panel(const Model& model, const Points& vectors, const Points& rows) {
+  const int classes = model.classes();
+  const std::size_t vector_count = model.vectors.rows();
+  std::vector<double> decisions(model.rho.size() * panel_width);
+  for (std::size_t index = 0; index < decisions.size(); ++index)
+    decisions[index] = -model.rho[index / panel_width];
+  std::vector<double> products(vectors_at_once * panel_width);
+  std::vector<double> values(products.size());
+  std::vector<double> sums((classes - 1) * panel_width);
+  std::vector<const double*> factors;
+
+  for (int own = 0, first = 0; own < classes; ++own) {
+    for (const int end = first + model.counts[own]; first < end;) {
+      const int count = std::min(vectors_at_once, end - first);
+      factors.clear();
+      for (int vector = 0; vector < count; ++vector) factors.push_back(vectors.at(first + vector));
+      multiply({factors, panel_width, rows.depth(), rows.at(0), panel_width, products.data(), panel_width});
+      for (int vector = 0; vector < count; ++vector) {
+        kernel_values(model.setting.kernel, vectors.norms()[first + vector], &products[vector * panel_width],
+                      rows.norms(), panel_width, &values[vector * panel_width]);
+      }
+      factors.clear();
+      for (int rival = 0; rival < classes - 1; ++rival)
+        factors.push_back(&model.coefficients[rival * vector_count + first]);
+      multiply({factors, 1, count, values.data(), panel_width, sums.data(), panel_width});
+      for (int rival = 0; rival < classes - 1; ++rival) {
+        const std::size_t low = std::min(own, rival);
+        const std::size_t high = rival < own ? own : rival + 1;
+        const std::size_t pair = low * (2 * classes - low - 1) / 2 + high - low - 1;
+        for (int row = 0; row < panel_width; ++row)
+          decisions[pair * panel_width + row] += sums[rival * panel_width + row];
+      }
+      first += count;
+    }
+  }
+  return decisions;
+}
+
+/// Calls take(row, decisions) for each row, on any thread. Its decisions lie `panel_width` apart.
+void decide(const Model& model, const Features& rows, int threads,
+            const std::function<void(int, const double*)>& take) {
+  check(model);
+  check(rows);
+  if (rows.columns != model.vectors.columns)
+    throw BadInput(
+        fmt::format("the SVM takes {} features, and the rows have {}", model.vectors.columns, rows.columns));
+  const std::vector<int> columns = used_columns(model.setting, rows.columns);
+  const Points vectors = points_of(model.vectors, 0, model.vectors.rows(), columns);
+  std::atomic<int> next = 0;
+  const auto work = [&](int /*worker*/) {
+    for (int first = next.fetch_add(panel_width); first < rows.rows(); first = next.fetch_add(panel_width)) {
+      const int count = std::min(panel_width, rows.rows() - first);
+      const std::vector<double> decisions =
+          decide_panel(model, vectors, points_of(rows, first, count, columns));
+      for (int row = 0; row < count; ++row) take(first + row, &decisions[row]);
+    }
+  };
+  threads = std::min(threads_or_all(threads), whole_panels(rows.rows()) / panel_width);
+  if (threads <= 1) return work(0);
+  TaskPool pool(threads);
+  for (int thread = 0; thread < threads; ++thread) pool.add_last(work);
+  while (!pool.wait()) {
+  }
+}
+
+}  // namespace
+
+std::vector<double> decision_values(const Model& model, const Features& rows, int threads) {
+  const std::size_t pairs = model.rho.size();
+  std::vector<double> values(rows.rows() * pairs);
+  decide(model, rows, threads, [&](int row, const double* decisions) {
+    for (std::size_t pair = 0; pair < pairs; ++pair)
+      values[row * pairs + pair] = decisions[pair * panel_width];
+  });
+  return values;
+}
+
+std::vector<int> predict(const Model& model, const Features& rows, int threads) {
+  std::vector<int> classes(rows.rows());
+  decide(model, rows, threads, [&](int row, const double* decisions) {
+    std::vector<int> votes(model.classes());
+    std::size_t pair = 0;
+    for (int positive = 0; positive < model.classes(); ++positive) {
+      for (int negative = positive + 1; negative < model.classes(); ++negative)
+        ++votes[decisions[pair++ * panel_width] > 0 ? positive : negative];
+    }
+    classes[row] = static_cast<int>(std::ranges::max_element(votes) - votes.begin());
+  });
+  return classes;
+}
+
+}  // namespace brood::svm
