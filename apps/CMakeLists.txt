@@ -5,6 +5,7 @@ set(commands
   history
   evaluate
   train
+  audit
   describe
   draw
   profile

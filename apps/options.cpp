@@ -24,7 +24,9 @@ std::string help_of(const Setting& setting, std::span<const std::string_view> pr
 
 }  // namespace
 
-Option data_option() { return {"DATA", "", "a folder of CIFAR-10, CIFAR-100 or IDX files", true}; }
+Option data_option() {
+  return {"DATA", "", "a folder or archive of class folders, CIFAR or IDX files; or a .npz file", true};
+}
 Option out_option() { return {"--out", "DIR", "the folder for the run; it must not hold one already", true}; }
 Option genomes_option() { return {"--genomes", "FILE", "a genome on each line; - for standard input", true}; }
 Option device_option() {

@@ -6,12 +6,17 @@
 
 namespace brood {
 
-DataSet load_and_report(const std::filesystem::path& path, const Hardware& hardware, Reporter& reporter) {
-  DataSet data = load_data_set(path);
-  const ImageShape shape = data.training->shape;
-  reporter.note(fmt::format("{}: {} training and {} test images of {}x{}x{}, {} classes", data.format,
-                            data.training->count(), data.test ? data.test->count() : 0, shape.channels,
-                            shape.height, shape.width, data.classes()));
+DataSet load_and_audit(const std::filesystem::path& path, const SettingValues& settings, Reporter& reporter) {
+  // All presets load alike.
+  const LoadOptions options = parse_settings(with_preset(settings, "quick")).loading;
+  DataSet data = load_data_set(path, options, [&](double done) { reporter.progress("decoding", done); });
+  for (const std::string& line : findings_of(data.audit)) reporter.note(line);
+  return data;
+}
+
+DataSet load_and_report(const std::filesystem::path& path, const SettingValues& settings,
+                        const Hardware& hardware, Reporter& reporter) {
+  DataSet data = load_and_audit(path, settings, reporter);
   for (const auto& device : hardware.devices) {
     reporter.note(fmt::format("device: {}; lanes: {}", device->info().name, hardware.lanes_on(*device)));
   }
@@ -22,16 +27,18 @@ SettingValues resolve_settings(SettingValues given, std::string_view default_pre
   SettingValues values = with_preset(std::move(given), default_preset);
   if (!parse_settings(values).flip.has_value())
     values["flip"] = flips_are_safe(*data.training) ? "true" : "false";
+  values["image-size"] = fmt::format("{}x{}", data.training->shape.height, data.training->shape.width);
   return values;
 }
 
 Split split_for_evaluation(const Settings& settings, const DataSet& data, Reporter& reporter) {
-  Split split = split_stratified(data.training->labels, data.classes(), settings.evaluation_split());
+  Split split = split_stratified(data.training->labels, data.classes(), settings.evaluation_split(),
+                                 data.originals, data.given_validation);
   reporter.note(fmt::format("each genome trains on {} images and is scored on {} others",
                             split.training.size(), split.validation.size()));
   for (const int label : split.unvalidated_classes) {
-    reporter.note(fmt::format("class '{}' has too few images to hold one out, so fitness ignores it",
-                              data.class_names[label]));
+    reporter.note(
+        fmt::format("class '{}' has no validation image, so fitness ignores it", data.class_names[label]));
   }
   return split;
 }

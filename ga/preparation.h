@@ -8,10 +8,14 @@
 
 namespace brood {
 
-/// Says what was loaded, and where it will be trained on.
-DataSet load_and_report(const std::filesystem::path& path, const Hardware& hardware, Reporter& reporter);
+/// Loads the data as `settings` say, which need not be complete, and reports the audit.
+DataSet load_and_audit(const std::filesystem::path& path, const SettingValues& settings, Reporter& reporter);
 
-/// `given`, completed from its preset and with `flip` decided.
+/// The same, and says where it will be trained on.
+DataSet load_and_report(const std::filesystem::path& path, const SettingValues& settings,
+                        const Hardware& hardware, Reporter& reporter);
+
+/// `given`, completed from its preset and with `flip` and `image-size` decided.
 SettingValues resolve_settings(SettingValues given, std::string_view default_preset, const DataSet& data);
 
 /// The images on which evaluations train and are scored. Reports the sizes, and classes too small to score.

@@ -32,6 +32,7 @@ Facts facts_of(const NewRun& request, const DataSet& data, const Hardware& hardw
   facts["image"] = fmt::format("{}x{}x{}", image.channels, image.height, image.width);
   facts["classes"] =
       nlohmann::json(data.class_names).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  facts["audit"] = to_json(data.audit);
   facts["rules"] = share_rules(hardware);
   if (request.genome) facts["genome"] = to_string(*request.genome);
   return facts;
@@ -131,7 +132,7 @@ class Sitting {
 RunResult start_run(const NewRun& request, const Hardware& hardware, Reporter& reporter) {
   const Stopwatch stopwatch;
   RunStore::refuse_existing(request.folder);
-  const DataSet data = load_and_report(request.data, hardware, reporter);
+  const DataSet data = load_and_report(request.data, request.settings, hardware, reporter);
   const SettingValues values = resolve_settings(request.settings, hardware.default_preset(), data);
   const Settings settings = parse_settings(values);
 
@@ -158,7 +159,7 @@ RunResult resume_run(const Resumption& request, const Hardware& hardware, Report
   const FolderLock lock(request.folder);
   RunStore store(request.folder);
   const fs::path path = request.data.empty() ? fs::path(store.fact("data")) : fs::absolute(request.data);
-  const DataSet data = load_and_report(path, hardware, reporter);
+  const DataSet data = load_and_report(path, store.settings(), hardware, reporter);
   if (data_fingerprint(data) != store.fact("fingerprint")) {
     throw BadInput(
         fmt::format("the data in {} has changed since this run began; name the original with --data, "

@@ -17,6 +17,14 @@ float parse_float(Text text, double least, double most) {
   return static_cast<float>(parse_real(text, least, most));
 }
 
+void read_image_size(Settings& to, Text text) {
+  if (text == "auto") return;
+  const std::vector<Text> sides = split_text(text, "xX");
+  if (sides.size() > 2)
+    throw BadInput("expected auto, one side such as 64, or a height and a width such as 48x64");
+  to.loading.size = {parse_int(sides.front(), 1, max_image_side), parse_int(sides.back(), 1, max_image_side)};
+}
+
 void read_algorithm(Settings& to, Text text) {
   const int algorithm = parse_choice(text, {"samunet", "ga", "random"});
   to.evolution.breed = text != "random";
@@ -115,6 +123,12 @@ constexpr auto table = std::to_array<SettingRow<Settings>>({
   {"epochs", Topic::training, "N", "epochs of each evaluation; in `train`, the same as final-epochs",
    {"1", "2", "350"},
    [](Settings& to, Text text) { to.recipe.epochs = parse_real(text, 1e-6, max_epochs); }},
+  {"image-size", Topic::training, "SIZE", "stretch the images to N by N, or HxW; auto brings image files down to a side of 64",
+   {"auto"},
+   read_image_size},
+  {"test-share", Topic::training, "P", "share of the images held out for the final test, if the data has no test set",
+   {"0.15"},
+   [](Settings& to, Text text) { to.loading.test_share = parse_real(text, 0, 0.9); }},
   {"train-limit", Topic::training, "N", "the most images in any training; 0 for no limit",
    {"0"},
    [](Settings& to, Text text) { to.split.train_limit = parse_int(text, 0, max_images); }},

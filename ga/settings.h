@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "engine/data/load_options.h"
 #include "engine/data/split.h"
 #include "engine/recipe.h"
 #include "ga/evolve.h"
@@ -16,6 +17,7 @@ namespace brood {
 
 struct Settings {
   std::uint64_t seed = 0;
+  LoadOptions loading;
   Evolution evolution;
   SearchSpace space;
   Recipe recipe;             ///< of an evaluation

@@ -12,7 +12,7 @@ Population evaluate_listed(const Arguments& arguments) {
   ConsoleReporter reporter;
   const SettingValues given = given_settings(arguments);
   const Hardware hardware = given_hardware(arguments);
-  const DataSet data = load_and_report(arguments.text("DATA"), hardware, reporter);
+  const DataSet data = load_and_report(arguments.text("DATA"), given, hardware, reporter);
   const std::vector<std::string> genomes =
       read_genome_list(arguments.text("--genomes"), data.training->shape);
   const Settings settings = parse_settings(resolve_settings(given, hardware.default_preset(), data));

@@ -3,27 +3,15 @@
 
 #include <filesystem>
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "engine/data/audit.h"
 #include "engine/data/image_files.h"
 #include "engine/data/image_set.h"
+#include "engine/data/load_options.h"
 
 namespace brood {
-
-inline constexpr int max_image_side = 4096;
-
-struct ImageSize {
-  int height = 0;
-  int width = 0;
-};
-
-struct LoadOptions {
-  std::optional<ImageSize> size;  ///< empty: arrays keep theirs, and that of image files is chosen from them
-  double test_share = 0;          ///< held out of the training images, if the data has no test set
-};
 
 struct DataSet {
   std::string format;                        ///< such as "CIFAR-10" or "IDX"
