@@ -21,6 +21,7 @@ BROOD_DEVICE void inner_products(const KernelValues& values, const int (&rows)[H
     sums[index] =
         values.products != nullptr ? values.products[std::int64_t{rows[index]} * values.rows + other] : 0;
   if (values.products != nullptr) return;
+#pragma unroll 1
   for (int level = 0; level < values.depth; ++level) {
     const double* column = values.features + std::int64_t{values.columns[level]} * values.rows;
     const double factor = column[other];
