@@ -6,10 +6,12 @@ set(commands
   evaluate
   train
   audit
+  predict
   describe
   draw
   profile
   bench_population
+  bench_predict
   bench_kernels
   bench_compare
   bench_memory
@@ -33,6 +35,7 @@ add_executable(brood
   options.cpp
   output.cpp
   population_benchmark.cpp
+  prediction.cpp
   profile_tables.cpp
   progress.cpp
   run_output.cpp

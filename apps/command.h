@@ -10,7 +10,7 @@
 namespace brood {
 
 struct Option {
-  std::string name;  ///< --out, or DATA for a positional argument
+  std::string name;  ///< --out, DATA for a positional argument, or INPUT... for one or more
   std::string
       value_name;  ///< such as DIR; empty for a positional argument, and for a flag that takes no value
   std::string help;
@@ -21,9 +21,11 @@ struct Option {
 /// The options that were given or have a default, by name.
 struct Arguments {
   std::map<std::string, std::string> values;
+  std::map<std::string, std::vector<std::string>> lists;  ///< by name, without its dots
 
   bool has(const std::string& name) const { return values.contains(name); }
   const std::string& text(const std::string& name) const { return values.at(name); }
+  const std::vector<std::string>& list(const std::string& name) const { return lists.at(name); }
 
   /// parser(text, limits...), with the option's name in any error.
   template <class Parser, class... Limits>

@@ -29,6 +29,11 @@ void add_option(CLI::App& app, const Option& option, Arguments& arguments) {
   const auto store = [&arguments, name = option.name](const std::string& text) {
     arguments.values[name] = text;
   };
+  if (option.name.ends_with("...")) {
+    const std::string name = option.name.substr(0, option.name.find('.'));
+    app.add_option(name, arguments.lists[name], option.help)->type_name("")->required(option.required);
+    return;
+  }
   if (option.name.starts_with("--") && option.value_name.empty()) {
     app.add_flag_callback(
         option.name, [store] { store(""); }, option.help);

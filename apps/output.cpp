@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <nlohmann/json.hpp>
 #include <system_error>
+#include <utility>
 
 namespace brood {
 namespace {
@@ -91,6 +92,16 @@ std::string csv_field(const Cell& cell) {
   return quoted + '"';
 }
 
+std::string csv_lines(const std::vector<std::vector<Cell>>& rows) {
+  std::string text;
+  for (const std::vector<Cell>& row : rows) {
+    std::vector<std::string> fields(row.size());
+    std::ranges::transform(row, fields.begin(), csv_field);
+    text += fmt::format("{}\n", fmt::join(fields, ","));
+  }
+  return text;
+}
+
 }  // namespace
 
 void print_text(std::string_view text) {
@@ -108,14 +119,25 @@ void print(const Result& result, const Arguments& arguments) {
   print_text(object.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
 }
 
-void print_csv(const Table& table) {
+void print_csv(const Table& table) { print_text(csv_lines(with_header(table))); }
+
+TableStream::TableStream(const std::string& key, std::vector<std::string> columns, const Arguments& arguments)
+    : columns_(std::move(columns)), json_(arguments.has("--json")) {
+  print_text(json_ ? fmt::format("{{{}: [", Json(key).dump()) : csv_lines(with_header({columns_})));
+}
+
+void TableStream::add(std::vector<std::vector<Cell>> rows) {
+  if (!json_) return print_text(csv_lines(rows));
   std::string text;
-  for (const std::vector<Cell>& row : with_header(table)) {
-    std::vector<std::string> fields(row.size());
-    std::ranges::transform(row, fields.begin(), csv_field);
-    text += fmt::format("{}\n", fmt::join(fields, ","));
+  for (const Json& row : json_of(Table{columns_, std::move(rows)})) {
+    text += std::exchange(empty_, false) ? "\n  " : ",\n  ";
+    text += row.dump(-1, ' ', false, Json::error_handler_t::replace);
   }
   print_text(text);
+}
+
+void TableStream::finish() const {
+  if (json_) print_text("\n]}\n");
 }
 
 }  // namespace brood

@@ -33,6 +33,19 @@ void print(const Result& result, const Arguments& arguments);
 /// Text that a spreadsheet would take for a formula gets an apostrophe in front.
 void print_csv(const Table& table);
 
+/// Prints a table of any length a few rows at a time: as `print_csv` does, or with --json as one field.
+class TableStream {
+ public:
+  TableStream(const std::string& key, std::vector<std::string> columns, const Arguments& arguments);
+  void add(std::vector<std::vector<Cell>> rows);
+  void finish() const;
+
+ private:
+  std::vector<std::string> columns_;
+  bool json_;
+  bool empty_ = true;
+};
+
 /// Throws std::system_error if the text cannot be written.
 void print_text(std::string_view text);
 

@@ -2,6 +2,7 @@ add_subdirectory(program)
 add_subdirectory(profiling)
 add_subdirectory(cpu)
 add_subdirectory(cuda)
+add_subdirectory(inference)
 add_subdirectory(onnx)
 add_subdirectory(svm)
 add_subdirectory(table)
@@ -11,7 +12,8 @@ find_package(ZLIB REQUIRED GLOBAL)
 
 # Links no back end, so that tests can bring their own.
 add_library(brood_engine STATIC
-  checkpoint.cpp files.cpp hash.cpp initialisation.cpp model_file.cpp network.cpp recipe.cpp trainer.cpp)
+  checkpoint.cpp files.cpp hash.cpp initialisation.cpp model_file.cpp network.cpp recipe.cpp tensor_file.cpp
+  trainer.cpp)
 target_link_libraries(brood_engine PUBLIC brood_program brood_svm PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
 add_subdirectory(data)
 

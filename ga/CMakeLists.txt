@@ -25,5 +25,5 @@ add_library(brood_ga STATIC
   strategy_odds.cpp
   values.cpp)
 target_compile_definitions(brood_ga PUBLIC BROOD_VERSION="${PROJECT_VERSION}")
-target_link_libraries(brood_ga PUBLIC brood_engine brood_devices brood_profiling PRIVATE SQLite::SQLite3 nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+target_link_libraries(brood_ga PUBLIC brood_engine brood_devices brood_onnx brood_profiling PRIVATE SQLite::SQLite3 nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 add_subdirectory(svm)

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "engine/model_file.h"
+#include "engine/onnx/network_export.h"
 #include "ga/resident_data.h"
 #include "kernels/errors.h"
 
@@ -42,8 +43,11 @@ FinalResult train_final(const std::string& genome, const Settings& settings, con
                                          to_string(outcome.status), outcome.reason));
   }
 
-  write_model(store.model_path(), {task.architecture, data.training->shape, data.class_names,
-                                   resident.data().normalisation, std::move(outcome.weights)});
+  // The result is stored last, so a run that is killed before that writes both files again.
+  const Model model{task.architecture, data.training->shape, data.class_names, resident.data().normalisation,
+                    std::move(outcome.weights)};
+  write_model(store.model_path(), model);
+  write_onnx(store.onnx_path(), model);
   FinalResult result{.genome = genome,
                      .parameters = program.trainable_parameters(),
                      .flops = program.flops(),

@@ -71,7 +71,8 @@ class Sitting {
       result.search = {last.best.score.fitness.value(),
                        static_cast<int>(std::ranges::count_if(store_.history(), ran)), last.index + 1};
     }
-    if (const auto stored = store_.result(); stored && stored->genome == genome && fs::exists(result.model)) {
+    if (const auto stored = store_.result();
+        stored && stored->genome == genome && fs::exists(result.model) && fs::exists(store_.onnx_path())) {
       result.winner = *stored;
     } else {
       result.winner = train_final(genome, settings_, data_, hardware_.first(), store_, reporter_);

@@ -149,6 +149,8 @@ RunStore::RunStore(const fs::path& folder) : folder_(folder), database_(existing
 
 fs::path RunStore::model_path() const { return folder_ / model_name; }
 
+fs::path RunStore::onnx_path() const { return folder_ / onnx_name; }
+
 fs::path RunStore::report_path() const { return folder_ / report_name; }
 
 fs::path RunStore::checkpoint_folder() const { return folder_ / checkpoints_name; }

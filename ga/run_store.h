@@ -57,6 +57,7 @@ class RunStore {
 
   const std::filesystem::path& folder() const { return folder_; }
   std::filesystem::path model_path() const;
+  std::filesystem::path onnx_path() const;
   std::filesystem::path report_path() const;
   std::filesystem::path checkpoint_folder() const;
 

@@ -6,6 +6,7 @@
 
 #include "kernels/cpu/convolver.h"
 #include "kernels/cpu/product.h"
+#include "kernels/cpu/winograd_planes.h"
 #include "kernels/cpu/winograd_transforms.h"
 
 namespace brood::cpu {
@@ -19,24 +20,7 @@ constexpr int points = window_side * window_side;
 constexpr int taps = 9;
 constexpr int block_tiles = 48;
 
-/// One matrix for each point of the transform.
-struct Planes {
-  Rows first;
-  std::ptrdiff_t stride = 0;
-
-  Planes() = default;
-  Planes(Workspace& workspace, int rows, int channels)
-      : first{nullptr, spread_pitch(channels)}, stride(spread_pitch((rows * first.pitch + 63) / 64 * 64)) {
-    first.data = workspace.take(points * stride);
-  }
-
-  Rows operator[](int point) const { return {first.data + point * stride, first.pitch}; }
-  /// One row of every plane, as `transform` wants it.
-  auto row(int index) const {
-    return [across = Rows{first[index], stride}](int point) { return across[point]; };
-  }
-  void clear() const { std::fill_n(first.data, points * stride, 0.0F); }
-};
+using Planes = PointPlanes<points>;
 
 /// A run of a chunk's tiles, which are numbered by image and then in reading order.
 struct Block {

@@ -80,21 +80,27 @@ void apply(const Floats (&x)[M.length], const Store& store) {
   });
 }
 
+/// Calls store(row, column, that entry of M·x·Mᵀ), where load(row, column) gives x.
+template <const auto& M, class Load, class Store>
+void apply_twice(const Load& load, const Store& store) {
+  using Floats = decltype(load(0, 0));
+  Floats half[M.height][M.length];
+  unrolled<M.length>([&](int column) {
+    Floats x[M.length];
+    unrolled<M.length>([&](int row) { x[row] = load(row, column); });
+    apply<M>(x, [&](int row, Floats value) { half[row][column] = value; });
+  });
+  unrolled<M.height>(
+      [&](int row) { apply<M>(half[row], [&](int column, Floats value) { store(row, column, value); }); });
+}
+
 /// M·x·Mᵀ for each channel. from(i) and to(i) point to the channels of entry i, in reading order.
 template <const auto& M, class Widest, class From, class To>
 void transform(Widest widest, int channels, const From& from, const To& to) {
   for_each_vector(widest, channels, [&](auto width, int channel) {
-    using Floats = typename decltype(width)::Floats;
-    Floats half[M.height][M.length];
-    unrolled<M.length>([&](int column) {
-      Floats x[M.length];
-      unrolled<M.length>([&](int row) { x[row] = width.load(from(row * M.length + column) + channel); });
-      apply<M>(x, [&](int row, Floats value) { half[row][column] = value; });
-    });
-    unrolled<M.height>([&](int row) {
-      apply<M>(half[row],
-               [&](int column, Floats value) { width.store(to(row * M.height + column) + channel, value); });
-    });
+    apply_twice<M>(
+        [&](int row, int column) { return width.load(from(row * M.length + column) + channel); },
+        [&](int row, int column, auto value) { width.store(to(row * M.height + column) + channel, value); });
   });
 }
 

@@ -62,6 +62,7 @@ class Commands : public testing::Test {
   void expect_same_run(const std::string& one, const std::string& other) const {
     EXPECT_EQ(output("history " + one), output("history " + other));
     EXPECT_TRUE(model(one) == model(other)) << one << " and " << other << " have different models";
+    EXPECT_TRUE(read_file(folder / one / "model.onnx") == read_file(folder / other / "model.onnx"));
   }
 
   std::function<bool()> once_evaluated(const std::string& run, std::size_t count) const {
@@ -85,7 +86,7 @@ TEST_F(Commands, SearchHandsBackItsFittestGenomeTrained) {
   EXPECT_EQ(to_string(read_model(folder / "run/model.safetensors").architecture), genome);
   EXPECT_EQ(result.at("parameters"),
             json("describe " + genome + " --input 1x8x8 --classes 3").at("parameters"));
-  EXPECT_EQ(std::distance(fs::directory_iterator(folder / "run"), {}), 2) << "only run.db and the model";
+  EXPECT_EQ(std::distance(fs::directory_iterator(folder / "run"), {}), 3) << "only run.db and the models";
 
   const Json history = json("history run").at("history");
   ASSERT_EQ(history.size(), 12);

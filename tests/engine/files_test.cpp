@@ -70,6 +70,8 @@ class ModelFile : public testing::Test {
                                               std::string_view phrase) {
     std::string contents = read_file(path);
     contents.replace(contents.find(from), from.size(), to);
+    // As after an edit made on purpose, so that the other checks are reached.
+    contents.replace(contents.find("checksum"), 1, "_");
     return refuses([&] { read_model(folder.write("edited", contents)); }, {"edited", phrase});
   }
 
@@ -124,6 +126,22 @@ TEST_F(ModelFile, RefusesForeignNewerAndDamagedFiles) {
   EXPECT_TRUE(refused_after_edit("[3]", "[4]", "b.bias"));
   EXPECT_TRUE(refused_after_edit("[2,5,7]", "[9,5,7]", "input shape"));
   EXPECT_TRUE(refused_after_edit("{", "?", "damaged"));
+  EXPECT_TRUE(refused_after_edit("network", "unknown", "its kind is unknown"));
+  EXPECT_TRUE(refused_after_edit("upright", "another", "by the rule another"));
+  EXPECT_TRUE(refused_after_edit("genome", "genius", "no `genome`"));
+  EXPECT_TRUE(refused_after_edit(",1.0]", ",0.0]", "deviation"));
+  EXPECT_TRUE(refused_after_edit("[8,20]", "[0,20]", "overlaps"));
+  EXPECT_TRUE(refuses([&] { read_model(folder / "absent"); }, {"absent", "No such file"}));
+  EXPECT_TRUE(refuses([&] { read_model(folder.path()); }, {"directory"}));
+}
+
+TEST_F(ModelFile, AChangedWeightOrClassFailsTheChecksum) {
+  const std::string whole = read_file(path);
+  for (const std::size_t place : {whole.size() - 1, whole.size() - 20, whole.find("script")}) {
+    std::string contents = whole;
+    contents[place] ^= 1;
+    EXPECT_TRUE(refuses([&] { read_model(folder.write("flipped", contents)); }, {"flipped", "checksum"}));
+  }
 }
 
 }  // namespace

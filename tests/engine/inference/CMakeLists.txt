@@ -1,0 +1,4 @@
+add_executable(inference_tests classifier_test.cpp)
+target_link_libraries(inference_tests PRIVATE brood_inference brood_backend_cpu GTest::gtest_main)
+target_compile_options(inference_tests PRIVATE -O0)
+gtest_discover_tests(inference_tests)
