@@ -17,14 +17,14 @@ Table class_table(const Audit& audit) {
 }
 
 Table problem_table(const Audit& audit) {
-  Table table{{"problem", "files", "cause"}};
+  Table table{{"problem", "cause", "files"}};
   for (const std::string& name : audit.empty_classes)
-    table.rows.push_back({"empty", name, "it has no usable image"});
+    table.rows.push_back({"empty", "it has no usable image", name});
   for (const SkippedFile& skipped : audit.skipped)
-    table.rows.push_back({"skipped", skipped.file, skipped.cause});
+    table.rows.push_back({"skipped", skipped.cause, skipped.file});
   const auto add = [&](const char* problem, const Copies& copies, const char* cause) {
     for (const std::vector<std::string>& names : copies.examples)
-      table.rows.push_back({problem, fmt::format("{}", fmt::join(names, " = ")), cause});
+      table.rows.push_back({problem, cause, fmt::format("{}", fmt::join(names, " = "))});
   };
   add("conflict", audit.conflicts, "their labels differ");
   add("leak", audit.test_leaks, "they are in the test set and outside it");

@@ -126,7 +126,7 @@ def main() -> None:
     sets = ["png-60000", "png-6000", "jpeg-64px-12000", "jpeg-3mp-120"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cifar", type=Path, help="the folder of CIFAR-10's binary version")
-    parser.add_argument("work", type=Path, help="where to keep the image files, about 400 MB")
+    parser.add_argument("work", type=Path, help="where to keep the image files, about 600 MB")
     parser.add_argument("--brood", type=Path, default=Path("build/brood"))
     parser.add_argument("--sets", nargs="*", choices=sets, default=sets, help="those to time")
     parser.add_argument("--rounds", type=int, default=3)

@@ -4,3 +4,7 @@ target_link_libraries(command_tests PRIVATE brood_ga GTest::gtest_main nlohmann_
 target_compile_options(command_tests PRIVATE -O0)
 add_dependencies(command_tests brood)
 gtest_discover_tests(command_tests DISCOVERY_MODE PRE_TEST)
+
+if(NOT BROOD_PORTABLE)
+  target_sources(command_tests PRIVATE image_commands_test.cpp)
+endif()

@@ -146,14 +146,14 @@ def test_documents_reach_no_decoder(brood, tmp_path):
     assert all("is not a JPEG" in cause for cause in failures.values())
 
 
-@pytest.mark.parametrize("codec", ["jpeg", "png", "png with exif", "webp", "gif", "bmp", "tiff"])
+@pytest.mark.parametrize("codec", ["jpeg", "jpeg with exif", "png", "png with exif", "webp", "gif", "bmp", "tiff"])
 def test_a_file_cut_short_fails_alone(brood, tmp_path, codec):
     whole = encoded(picture(90, 70), codec.split()[0], **({"exif": exif(1)} if "exif" in codec else {}))
     sizes = [0, 1, 12, 20, 40, 100] + [len(whole) * tenths // 10 for tenths in range(2, 10)]
     for size in sizes:
         (tmp_path / f"{size}.jpg").write_bytes(whole[:size])
     (tmp_path / "whole.jpg").write_bytes(whole)
-    images, failures = brood.files(tmp_path, 3, 16, 16)
+    images, failures = brood.files(tmp_path, 3, 32, 32)
     assert list(images) == ["whole.jpg"]
     assert len(failures) == len(sizes)
     assert failures["0.jpg"] == "it is empty"

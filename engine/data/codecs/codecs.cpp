@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace brood {
 
 Picture decode_picture(std::string_view bytes, int least_side) {
@@ -9,11 +11,17 @@ Picture decode_picture(std::string_view bytes, int least_side) {
   const std::optional<Codec> codec = codec_of(bytes);
   if (!codec) throw Undecodable("it is not a JPEG, PNG, WebP, GIF, TIFF, HEIC, AVIF or BMP image");
   if (codec == Codec::bmp) return decode_bmp(bytes);
-  // libvips takes six times as long to set up its pipeline as libpng takes to decode a 32x32 image.
-  if (codec == Codec::png) {
-    if (std::optional<Picture> picture = decode_plain_png(bytes)) return *std::move(picture);
-  }
-  return decode_with_vips(bytes, *codec, least_side);
+  // libvips takes several times as long to set up its pipeline as a small image takes to decode.
+  std::optional<Picture> plain;
+  if (codec == Codec::png) plain = decode_plain_png(bytes);
+  if (codec == Codec::jpeg) plain = decode_plain_jpeg(bytes, least_side);
+  return plain ? *std::move(plain) : decode_with_vips(bytes, *codec, least_side);
+}
+
+int jpeg_reduction(int width, int height, int least_side) {
+  int reduction = 8;
+  while (reduction > 1 && std::min(width, height) / reduction < least_side) reduction /= 2;
+  return reduction;
 }
 
 void check_claimed_size(std::int64_t width, std::int64_t height) {

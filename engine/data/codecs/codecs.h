@@ -31,8 +31,12 @@ Picture decode_picture(std::string_view bytes, int least_side);
 Picture decode_with_vips(std::string_view bytes, Codec codec, int least_side);
 /// Returns nothing for a file with EXIF data, which may hold an orientation.
 std::optional<Picture> decode_plain_png(std::string_view bytes);
+/// Returns nothing for a file with EXIF data, in CMYK, large enough to be reduced, or with any flaw.
+std::optional<Picture> decode_plain_jpeg(std::string_view bytes, int least_side);
 Picture decode_bmp(std::string_view bytes);
 
+/// 1, 2, 4 or 8.
+int jpeg_reduction(int width, int height, int least_side);
 /// Throws Undecodable past the limit, to be called before anything of that size is allocated.
 void check_claimed_size(std::int64_t width, std::int64_t height);
 [[noreturn]] void refuse_damaged();

@@ -38,8 +38,7 @@ Image open_with(int (*loader)(void*, std::size_t, VipsImage**, ...), std::string
 
 Image open_jpeg(std::string_view bytes, int least_side) {
   Image whole = open_with(vips_jpegload_buffer, bytes);
-  int shrink = 8;
-  while (shrink > 1 && std::min(whole->Xsize, whole->Ysize) / shrink < least_side) shrink /= 2;
+  const int shrink = jpeg_reduction(whole->Xsize, whole->Ysize, least_side);
   if (shrink == 1) return whole;
   return open_with(vips_jpegload_buffer, bytes, "shrink", shrink);
 }
