@@ -7,7 +7,7 @@
 
 namespace brood {
 
-std::vector<std::string> read_genome_list(const std::string& path, ImageShape image) {
+std::vector<std::string> read_genome_list(const std::string& path, std::optional<ImageShape> image) {
   const std::string text = read_text_file(path);
   std::vector<std::string> genomes;
   int number = 0;
@@ -17,7 +17,7 @@ std::vector<std::string> read_genome_list(const std::string& path, ImageShape im
     if (line.empty()) continue;
     at_place(fmt::format("{} line {}", path, number), [&] {
       const Architecture architecture = parse_architecture(line);
-      validate(architecture, image);
+      if (image) validate(architecture, *image);
       genomes.push_back(to_string(architecture));
     });
   }

@@ -4,7 +4,9 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <filesystem>
 
+#include "apps/genome_list.h"
 #include "apps/settings_file.h"
 
 namespace brood {
@@ -70,6 +72,17 @@ SettingValues given_settings(const Arguments& arguments, const SettingList& list
   SettingValues values = settings_from_flags(arguments, list);
   values.merge(settings_from_file(arguments, list));
   return values;
+}
+
+SettingValues given_search_settings(Arguments arguments) {
+  const auto founders = arguments.values.find("--start-from");
+  // No genome has a dot or a slash in it.
+  if (founders != arguments.values.end() &&
+      (founders->second == "-" || founders->second.find_first_of("./") != std::string::npos ||
+       std::filesystem::exists(founders->second))) {
+    founders->second = fmt::to_string(fmt::join(read_genome_list(founders->second), ","));
+  }
+  return given_settings(arguments);
 }
 
 int given_lanes(const Arguments& arguments) {

@@ -29,6 +29,9 @@ SettingValues settings_from_flags(const Arguments& arguments, const SettingList&
 /// The flags over the file.
 SettingValues given_settings(const Arguments& arguments, const SettingList& list = search_settings());
 
+/// Those of a network search, with a file that --start-from names replaced by its genomes.
+SettingValues given_search_settings(Arguments arguments);
+
 /// Of --lanes; 0 if that was not given.
 int given_lanes(const Arguments& arguments);
 int given_classes(const Arguments& arguments);

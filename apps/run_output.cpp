@@ -24,6 +24,9 @@ Result summarise_run(const std::function<RunResult(Reporter&)>& run) {
   Result result{{"genome", ended.winner.genome}};
   if (ended.search) result.push_back({"validation_accuracy", ended.search->validation_accuracy});
   result.push_back({"test_accuracy", ended.winner.test_accuracy});
+  std::optional<double> balanced;
+  if (!ended.winner.confusion.empty()) balanced = balanced_accuracy(ended.winner.confusion);
+  result.push_back({"test_balanced_accuracy", balanced});
   result.push_back({"parameters", ended.winner.parameters});
   result.push_back({"flops", ended.winner.flops});
   if (ended.search) {

@@ -68,10 +68,9 @@ std::vector<Option> measurement_options(std::vector<Option> others) {
 Measurement given_measurement(const Arguments& arguments) {
   constexpr int most_samples = 99;
   constexpr int no_limit = std::numeric_limits<int>::max();
-  Workload workload{
-      .image = arguments.parse("--input", parse_image_shape),
-      .classes = given_classes(arguments),
-      .batch = parse_settings(with_preset(settings_from_flags(arguments), "fast")).recipe.batch};
+  Workload workload{.image = arguments.parse("--input", parse_image_shape),
+                    .classes = given_classes(arguments),
+                    .batch = parse_settings(with_preset(settings_from_flags(arguments), "fast")).batch.most};
   workload.genomes = given_genomes(arguments, workload.image);
   return {workload, arguments.has("--alone") ? Sharing::alone : Sharing::population,
           arguments.parse("--cache-bytes", parse_count, 1'000, 500'000'000),

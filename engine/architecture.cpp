@@ -17,7 +17,6 @@ namespace {
 constexpr int max_units = 200;
 constexpr int max_width = 4096;
 constexpr int max_count = 100;
-constexpr int max_patch = 16;
 
 [[noreturn]] void refuse(std::string_view unit, std::string_view cause) {
   constexpr std::size_t longest_shown = 40;

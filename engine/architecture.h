@@ -18,6 +18,8 @@ struct ImageShape {
   std::int64_t values() const { return std::int64_t{channels} * height * width; }
 };
 
+inline constexpr int max_patch = 16;
+
 enum class UnitKind : std::uint8_t { residual, basic, dense, max_pool, average_pool, plain, stem };
 
 struct Unit {

@@ -54,6 +54,7 @@ class Training {
       outcome.curve.push_back({epochs_of(end), state_.losses[leg]});
     }
     adopt_average();
+    if (!data_.class_shares.empty()) balance_classes();
     for (const ImageSpan& images : data_.scored) {
       outcome.accuracies.push_back(network_.evaluate(images, [this] { stop_if_cancelled(); }));
       outcome.predictions.push_back(network_.predictions());
@@ -105,6 +106,21 @@ class Training {
     std::vector<float> means = state_.weight_sums;
     for (float& mean : means) mean /= static_cast<float>(averaged_legs_);
     network_.set_parameters(means);
+  }
+
+  /// Divides each class's probability by the share that training has taught the network to expect of it.
+  void balance_classes() {
+    const auto bias =
+        std::ranges::find(network_.program().tensors, ParameterTensor::Role::bias, &ParameterTensor::role);
+    const double smoothing = task_.recipe.label_smoothing;
+    std::vector<float> parameters = network_.parameters();
+    for (int label = 0; label < data_.classes; ++label) {
+      const double share = data_.class_shares[label];
+      if (share > 0)
+        parameters[bias->first + label] -=
+            static_cast<float>(std::log(std::lerp(share * data_.classes, 1.0, smoothing)));
+    }
+    network_.set_parameters(parameters);
   }
 
   void stop_if_cancelled() {

@@ -31,6 +31,9 @@ struct TrainingData {
   Normalisation normalisation;
   ImageSpan training;
   std::vector<ImageSpan> scored;  ///< the sets to evaluate after the last epoch
+  /// If given, each class's share of `training`. The classifier is then corrected to take them as equally
+  /// common.
+  std::vector<double> class_shares;
 };
 
 /// A training's schedule is cut into this many equal legs, or into single steps if it is shorter.

@@ -6,12 +6,16 @@ find_package(SQLite3 3.38 REQUIRED)
 add_library(brood_ga STATIC
   cost.cpp
   database.cpp
+  deadline.cpp
+  designs.cpp
   evolve.cpp
   final_result.cpp
   final_training.cpp
   hardware.cpp
+  network_search.cpp
   network_species.cpp
   pareto.cpp
+  plan.cpp
   population_trainer.cpp
   preparation.cpp
   resident_data.cpp
@@ -22,6 +26,7 @@ add_library(brood_ga STATIC
   setting_table.cpp
   settings.cpp
   sitting.cpp
+  speed.cpp
   strategy_odds.cpp
   values.cpp)
 target_compile_definitions(brood_ga PUBLIC BROOD_VERSION="${PROJECT_VERSION}")

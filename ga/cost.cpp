@@ -1,14 +1,34 @@
 #include "ga/cost.h"
 
+#include <limits>
+
 #include "engine/profiling/work.h"
 
 namespace brood {
+namespace {
+
+double work_per_step(const Program& program, bool gpu) {
+  const double flops_per_byte = gpu ? 150 : 24;
+  const Work work = work_of(program);
+  return static_cast<double>(work.flops) + static_cast<double>(work.bytes) * flops_per_byte;
+}
+
+}  // namespace
 
 double estimated_cost(const Program& program, const DeviceInfo& device) {
-  // The arithmetic that takes as long as moving one byte to or from memory.
-  const double flops_per_byte = device.kind == "cpu" ? 8 : 150;
-  const Work work = work_of(program);
-  return static_cast<double>(work.bytes) + static_cast<double>(work.flops) / flops_per_byte;
+  return work_per_step(program, device.kind != "cpu");
+}
+
+double work_per_image(const Architecture& architecture, const Problem& problem) {
+  constexpr int batch = 64;
+  const Target target{.element_bytes = problem.gpu ? 2 : 4, .channel_multiple = problem.gpu ? 8 : 4};
+  try {
+    return work_per_step(compile(architecture, {problem.image, problem.classes, batch}, target),
+                         problem.gpu) /
+           batch;
+  } catch (const OutOfMemory&) {
+    return std::numeric_limits<double>::infinity();
+  }
 }
 
 }  // namespace brood

@@ -1,3 +1,5 @@
+// Work is counted in FLOPs, and a byte of memory traffic as the FLOPs that take as long. Narrow layers are
+// bound by traffic and wide ones by arithmetic, so only the sum is roughly proportional to time.
 #pragma once
 
 #include "engine/device.h"
@@ -5,8 +7,22 @@
 
 namespace brood {
 
-/// A number roughly proportional to the time of a training step, for putting networks in order. Narrow layers
-/// are bound by memory traffic and wide ones by arithmetic, so it counts both.
+/// What the sizes of a search depend on, besides its settings.
+struct Problem {
+  ImageShape image{3, 32, 32};
+  int classes = 10;
+  int images = 50'000;  ///< of the final training
+  bool gpu = false;
+  int devices = 1;
+};
+
+/// Classifying an image is about this share of the work of training on it.
+inline constexpr double forward_share = 1.0 / 3;
+
+/// The work of one training step.
 double estimated_cost(const Program& program, const DeviceInfo& device);
+
+/// The work of training on one image; infinite for a network too large to index.
+double work_per_image(const Architecture& architecture, const Problem& problem);
 
 }  // namespace brood

@@ -4,6 +4,8 @@
 
 #include "engine/model_file.h"
 #include "engine/onnx/network_export.h"
+#include "ga/deadline.h"
+#include "ga/preparation.h"
 #include "ga/resident_data.h"
 #include "kernels/errors.h"
 
@@ -18,11 +20,17 @@ std::shared_ptr<const ImageSet> final_images(const Settings& settings, const Dat
 
 }  // namespace
 
-FinalResult train_final(const std::string& genome, const Settings& settings, const DataSet& data,
-                        Device& device, RunStore& store, Reporter& reporter) {
-  const TrainingTask task{parse_architecture(genome), settings.final_recipe(), settings.seed};
+FinalResult train_final(const std::string& genome, const RunContext& run) {
+  const auto& [settings, data, hardware, store, clock, reporter] = run;
+  Device& device = hardware.first();
   const Target target = device.target(Sharing::alone);
-  const ResidentData resident(device, data.classes(), final_images(settings, data), data.test);
+  const ResidentData resident(device, data.classes(), final_images(settings, data), data.test,
+                              settings.balanced);
+  const Problem problem = problem_of(settings, data, hardware);
+  TrainingTask task{.architecture = parse_architecture(genome), .seed = settings.seed};
+  task.recipe =
+      settings.final_recipe(final_epochs(settings, problem, work_per_image(task.architecture, problem)),
+                            resident.data().training.count, problem.image);
   const Program program = compile_training(task, resident.data(), target);
   if (program.arena_bytes > resident.free_bytes()) {
     throw OutOfMemory(
@@ -30,13 +38,20 @@ FinalResult train_final(const std::string& genome, const Settings& settings, con
                     genome, program.arena_bytes, resident.free_bytes()));
   }
 
-  reporter.note(fmt::format("training {} on {} images; epochs: {}", genome, resident.data().training.count,
-                            task.recipe.epochs));
+  reporter.note(fmt::format("training {} on {} images; epochs: {:.3g}{}", genome,
+                            resident.data().training.count, task.recipe.epochs,
+                            settings.time_budget > 0 ? ", or as the time allows" : ""));
   TrainingControl control;
   control.keep_weights = true;
   control.checkpoint = store.checkpoint_folder() / "final";
   control.checkpoint_interval = std::chrono::duration<double>(settings.checkpoint_seconds);
-  control.on_progress = [&](double done) { reporter.progress("training", done); };
+  control.on_progress = [&](double done) { run.reporter.progress("training", done); };
+  if (settings.time_budget > 0) {
+    const double testing_steps =
+        forward_share * (data.test ? data.test->count() : 0) / task.recipe.batch_for(problem.images);
+    control.pacer =
+        pace_to_deadline(settings.time_budget, testing_steps, !settings.final_epochs, store, clock);
+  }
   Outcome outcome = train(*device.make_lane(Sharing::alone), target, task, resident.data(), control);
   if (outcome.status != Status::ok) {
     throw std::runtime_error(fmt::format("the training of {} has status {}: {}", genome,

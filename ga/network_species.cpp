@@ -12,14 +12,13 @@
 namespace brood {
 namespace {
 
-/// At one place in the genome, takes out `removed` units and puts in `added` fresh ones.
-struct Strategy {
-  std::string_view name;
-  int removed;
-  int added;
-};
+Architecture stem_of(int patch) {
+  return patch > 1 ? Architecture{{{UnitKind::stem, patch}}} : Architecture{};
+}
 
-constexpr std::array<Strategy, 3> mutation_strategies{{{"add", 0, 1}, {"remove", 1, 0}, {"replace", 1, 1}}};
+bool has_convolution(const Architecture& architecture) {
+  return std::ranges::any_of(architecture.units, [](const Unit& unit) { return unit.count > 0; });
+}
 
 UnitKind family(const Unit& unit) {
   if (unit.is_pool()) return UnitKind::max_pool;
@@ -47,47 +46,9 @@ Architecture spliced(Architecture head, int head_units, const Architecture& tail
 
 }  // namespace
 
-NetworkSpecies::NetworkSpecies(SearchSpace space, ImageShape image, int classes)
-    : space_(std::move(space)),
-      image_(image),
-      classes_(classes),
-      unit_weights_(equal_odds_by_family(space_.units)) {
-  std::vector<Unit> convolutional = space_.units;
-  const bool can_pool = std::erase_if(convolutional, [](const Unit& unit) { return unit.is_pool(); }) > 0;
-  if (convolutional.empty()) throw BadInput("units: the list needs at least one R, B or D unit");
-  if (space_.flops_per_pixel) space_.max_flops *= std::int64_t{image.height} * image.width;
-  space_.pools.most = can_pool ? std::min(space_.pools.most, max_pools(image)) : 0;
-  space_.pools.least = std::min(space_.pools.least, space_.pools.most);
-  smallest_unit_ = std::ranges::min(convolutional, {}, [this](const Unit& unit) {
-    return cost({{unit, unit}});
-  });
-
-  for (int length = space_.initial_length.least; length <= space_.initial_length.most; ++length) {
-    if (is_legal(completed({}, length))) initial_lengths_.push_back(length);
-  }
-  if (initial_lengths_.empty()) refuse_limits();
-}
-
-void NetworkSpecies::refuse_limits() const {
-  const int shortest = std::max({space_.initial_length.least, space_.length.least, space_.pools.least + 1});
-  if (shortest > std::min(space_.initial_length.most, space_.length.most)) {
-    throw BadInput(
-        fmt::format("no genome fits initial-length {}..{}, length {}..{} and at least {} pools; widen one",
-                    space_.initial_length.least, space_.initial_length.most, space_.length.least,
-                    space_.length.most, space_.pools.least));
-  }
-  const Architecture smallest = completed({}, shortest);
-  const Cost least = cost(smallest);
-  throw BadInput(fmt::format(
-      "no genome fits the limits: even {} has {} parameters and {} FLOPs; raise {}, or choose smaller units",
-      to_string(smallest), least.parameters, least.flops,
-      space_.max_parameters > 0 && least.parameters > space_.max_parameters ? "max-parameters"
-                                                                            : "max-flops"));
-}
-
-NetworkSpecies::Cost NetworkSpecies::cost(const Architecture& architecture) const {
+NetworkCost network_cost(const Architecture& architecture, ImageShape image, int classes) {
   try {
-    const Program program = compile(architecture, {.image = image_, .classes = classes_, .batch = 2});
+    const Program program = compile(architecture, {.image = image, .classes = classes, .batch = 2});
     return {program.trainable_parameters(), program.flops()};
   } catch (const OutOfMemory&) {
     constexpr auto beyond_any_limit = std::numeric_limits<std::int64_t>::max();
@@ -95,28 +56,100 @@ NetworkSpecies::Cost NetworkSpecies::cost(const Architecture& architecture) cons
   }
 }
 
-bool NetworkSpecies::is_legal(const Architecture& architecture) const {
-  if (architecture.units.empty() || architecture.units.front().is_pool()) return false;
-  if (!space_.length.contains(std::ssize(architecture.units))) return false;
-  if (!space_.pools.contains(pool_count(architecture))) return false;
-  if (space_.max_parameters == 0 && space_.max_flops == 0) return true;
+bool SearchSpace::affords(const Architecture& architecture, ImageShape image, int classes) const {
+  if (max_parameters == 0 && max_flops == 0) return true;
   const auto within = [](std::int64_t value, std::int64_t limit) { return limit == 0 || value <= limit; };
-  const Cost needed = cost(architecture);
-  return within(needed.parameters, space_.max_parameters) && within(needed.flops, space_.max_flops);
+  const NetworkCost needed = network_cost(architecture, image, classes);
+  return within(needed.parameters, max_parameters) &&
+         within(needed.flops, max_flops * (flops_per_pixel ? image.height * image.width : 1));
+}
+
+NetworkSpecies::NetworkSpecies(SearchSpace space, ImageShape image, int classes)
+    : space_(std::move(space)),
+      image_(image),
+      classes_(classes),
+      unit_weights_(equal_odds_by_family(space_.units)) {
+  if (std::ranges::count(space_.units, UnitKind::stem, &Unit::kind) > 0)
+    throw BadInput("units: an S unit comes first or not at all, so list its patch under stems");
+  if (max_pools(in_patches(image, space_.stems.back())) < 0)
+    throw BadInput(fmt::format("stems: a patch of {} is larger than the images", space_.stems.back()));
+  std::vector<Unit> convolutional = space_.units;
+  const bool can_pool = std::erase_if(convolutional, [](const Unit& unit) { return unit.is_pool(); }) > 0;
+  if (convolutional.empty()) throw BadInput("units: the list needs at least one R, B, C or D unit");
+  if (!can_pool) space_.pools = {};
+  smallest_unit_ = std::ranges::min(convolutional, {}, [this](const Unit& unit) {
+    return network_cost({{unit, unit}}, image_, classes_);
+  });
+
+  for (int length = space_.initial_length.least; length <= space_.initial_length.most; ++length) {
+    if (is_legal(smallest(length))) initial_lengths_.push_back(length);
+  }
+  if (initial_lengths_.empty()) refuse_limits();
+}
+
+void NetworkSpecies::refuse_limits() const {
+  const int patch = space_.stems.front();
+  const int least_pools = pools_after(patch).least;
+  const int shortest =
+      std::max({space_.initial_length.least, space_.length.least, least_pools + (patch > 1 ? 2 : 1)});
+  if (shortest > std::min(space_.initial_length.most, space_.length.most)) {
+    throw BadInput(
+        fmt::format("no genome fits initial-length {}..{}, length {}..{} and at least {} pools; widen one",
+                    space_.initial_length.least, space_.initial_length.most, space_.length.least,
+                    space_.length.most, least_pools));
+  }
+  const NetworkCost least = network_cost(smallest(shortest), image_, classes_);
+  throw BadInput(fmt::format(
+      "no genome fits the limits: even {} has {} parameters and {} FLOPs; raise {}, or choose smaller units",
+      to_string(smallest(shortest)), least.parameters, least.flops,
+      space_.max_parameters > 0 && least.parameters > space_.max_parameters ? "max-parameters"
+                                                                            : "max-flops"));
+}
+
+Range NetworkSpecies::pools_after(int patch) const {
+  const int most = std::min(space_.pools.most, max_pools(in_patches(image_, patch)));
+  return {std::min(space_.pools.least, most), most};
+}
+
+bool NetworkSpecies::is_legal(const Architecture& architecture) const {
+  const int patch = architecture.patch();
+  const auto stems = std::ranges::count(architecture.units, UnitKind::stem, &Unit::kind);
+  if (stems != (patch > 1 ? 1 : 0) || !has_convolution(architecture) ||
+      architecture.units[patch > 1 ? 1 : 0].count == 0)
+    return false;
+  return std::ranges::count(space_.stems, patch) > 0 &&
+         space_.length.contains(std::ssize(architecture.units)) &&
+         pools_after(patch).contains(pool_count(architecture)) &&
+         space_.affords(architecture, image_, classes_);
+}
+
+NetworkCost NetworkSpecies::least_cost() const {
+  return network_cost(smallest(initial_lengths_.front()), image_, classes_);
 }
 
 Architecture NetworkSpecies::completed(Architecture start, int length) const {
   start.flatten = space_.flatten;
   while (std::ssize(start.units) < length) {
-    const bool pool = !start.units.empty() && pool_count(start) < space_.pools.most;
+    const bool pool = has_convolution(start) && pool_count(start) < pools_after(start.patch()).most;
     start.units.push_back(pool ? *std::ranges::find_if(space_.units, &Unit::is_pool) : smallest_unit_);
   }
   return start;
 }
 
+Architecture NetworkSpecies::smallest(int length) const {
+  for (const int patch : space_.stems) {
+    Architecture candidate = completed(stem_of(patch), length);
+    if (is_legal(candidate)) return candidate;
+  }
+  return completed(stem_of(space_.stems.front()), length);
+}
+
 std::string NetworkSpecies::draw(RandomStream& random) const {
   const int length = initial_lengths_[random.below(initial_lengths_.size())];
-  Architecture drawn{.flatten = space_.flatten};
+  std::vector<int> stems = space_.stems;
+  std::erase_if(stems, [&](int patch) { return !is_legal(completed(stem_of(patch), length)); });
+  Architecture drawn = stem_of(stems[stems.size() > 1 ? random.below(stems.size()) : 0]);
+  drawn.flatten = space_.flatten;
   // A unit is legal if the genome can still be completed after it. The completion's own next unit always is.
   while (std::ssize(drawn.units) < length) {
     drawn = draw_legal(unit_weights_, random, [&](int index) -> std::optional<Architecture> {
@@ -149,24 +182,42 @@ std::vector<std::string> NetworkSpecies::cross(std::span<const std::string> pare
 
 std::vector<std::string> NetworkSpecies::strategies() const {
   std::vector<std::string> names;
-  names.reserve(mutation_strategies.size());
-  for (const Strategy& strategy : mutation_strategies) names.emplace_back(strategy.name);
+  names.reserve(space_.strategies.size());
+  for (const Strategy strategy : space_.strategies)
+    names.emplace_back(strategy_names.at(static_cast<std::size_t>(strategy)));
   return names;
+}
+
+bool NetworkSpecies::is_move(Strategy strategy, const Unit& from, const Unit& to) const {
+  if (strategy == Strategy::reshape) return from.width == to.width;
+  if (strategy != Strategy::resize) return true;
+  const auto alike = [&](const Unit& unit) {
+    return Unit{unit.kind, from.width, unit.count, unit.cap} == from;
+  };
+  return alike(to) && std::ranges::none_of(space_.units, [&](const Unit& unit) {
+           return alike(unit) && (unit.width - from.width) * (to.width - unit.width) > 0;
+         });
 }
 
 std::optional<std::string> NetworkSpecies::mutate(const std::string& genome, int strategy,
                                                   const Filter& wanted, RandomStream& random) const {
   const Architecture original = parse_architecture(genome);
-  const Strategy& edit = mutation_strategies.at(strategy);
-  const std::vector<double> choices = edit.added > 0 ? unit_weights_ : std::vector{1.0};
+  // At one place in the genome, `removed` units go out and `added` fresh ones come in.
+  const Strategy edit = space_.strategies.at(strategy);
+  const int removed = edit == Strategy::add ? 0 : 1;
+  const int added = edit == Strategy::remove ? 0 : 1;
+  const std::vector<double> choices = added > 0 ? unit_weights_ : std::vector{1.0};
   std::vector<double> moves;
-  for (int place = 0; place + edit.removed <= std::ssize(original.units); ++place) {
-    moves.insert(moves.end(), choices.begin(), choices.end());
+  for (int place = 0; place + removed <= std::ssize(original.units); ++place) {
+    for (std::size_t choice = 0; choice < choices.size(); ++choice) {
+      const bool allowed = removed == 0 || is_move(edit, original.units[place], space_.units[choice]);
+      moves.push_back(allowed ? choices[choice] : 0);
+    }
   }
   return draw_legal(moves, random, [&](int move) -> std::optional<std::string> {
     Architecture mutant = original;
     const auto place = mutant.units.begin() + move / std::ssize(choices);
-    mutant.units.insert(mutant.units.erase(place, place + edit.removed), edit.added,
+    mutant.units.insert(mutant.units.erase(place, place + removed), added,
                         space_.units[move % choices.size()]);
     std::string text = to_string(mutant);
     if (mutant == original || !wanted(text) || !is_legal(mutant)) return std::nullopt;

@@ -1,7 +1,9 @@
 // Genetic operators on network architectures. Each draws among the legal moves only.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <string_view>
 #include <vector>
 
 #include "engine/architecture.h"
@@ -16,8 +18,30 @@ struct Range {
   bool contains(std::int64_t value) const { return least <= value && value <= most; }
 };
 
+struct NetworkCost {
+  std::int64_t parameters = 0;
+  std::int64_t flops = 0;  ///< forward, per image
+
+  auto operator<=>(const NetworkCost&) const = default;
+};
+
+/// Past any limit for a network too large to index.
+NetworkCost network_cost(const Architecture& architecture, ImageShape image, int classes);
+
+enum class Strategy : std::uint8_t {
+  add,
+  remove,
+  replace,
+  resize,   ///< a unit takes the next width up or down
+  reshape,  ///< a unit keeps its width, and takes another kind or count
+};
+
+inline constexpr std::array<std::string_view, 5> strategy_names{"add", "remove", "replace", "resize",
+                                                                "reshape"};
+
 struct SearchSpace {
-  /// A fresh unit is residual (R or B), dense or pooling with equal odds, then any of that family here.
+  /// A fresh unit is residual (R or B), plain, dense or pooling with equal odds, then any of that family
+  /// here.
   std::vector<Unit> units;
   Range initial_length;
   Range length;
@@ -26,6 +50,10 @@ struct SearchSpace {
   std::int64_t max_parameters = 0;  ///< 0 for no limit
   std::int64_t max_flops = 0;       ///< forward, per image; 0 for no limit
   bool flops_per_pixel = false;     ///< `max_flops` is per pixel, so that it suits images of any size
+  std::vector<int> stems{1};        ///< the patches that a genome may start from, ascending; 1 is no stem
+  std::vector<Strategy> strategies{Strategy::add, Strategy::remove, Strategy::replace};
+
+  bool affords(const Architecture& architecture, ImageShape image, int classes) const;
 };
 
 class NetworkSpecies final : public Species {
@@ -34,6 +62,8 @@ class NetworkSpecies final : public Species {
   NetworkSpecies(SearchSpace space, ImageShape image, int classes);
 
   bool is_legal(const Architecture& architecture) const;
+  /// Of the cheapest genome that can be drawn.
+  NetworkCost least_cost() const;
 
   std::string draw(RandomStream& random) const override;
   int parents_per_mating() const override { return 2; }
@@ -43,17 +73,14 @@ class NetworkSpecies final : public Species {
                                     RandomStream& random) const override;
 
  private:
-  struct Cost {
-    std::int64_t parameters = 0;
-    std::int64_t flops = 0;
-
-    auto operator<=>(const Cost&) const = default;
-  };
-
-  Cost cost(const Architecture& architecture) const;
+  /// Of the pools that may follow a stem of this patch.
+  Range pools_after(int patch) const;
+  /// Whether `to` may take the place of `from` under this strategy.
+  bool is_move(Strategy strategy, const Unit& from, const Unit& to) const;
   /// Extends `start` to `length` units at little cost: with pools while they are allowed, then the smallest
   /// unit.
   Architecture completed(Architecture start, int length) const;
+  Architecture smallest(int length) const;
   [[noreturn]] void refuse_limits() const;
 
   SearchSpace space_;

@@ -3,13 +3,29 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <mutex>
 
 #include "engine/hash.h"
-#include "ga/cost.h"
+#include "engine/inference/latency.h"
+#include "ga/plan.h"
+#include "ga/preparation.h"
 #include "kernels/errors.h"
 
 namespace brood {
+namespace {
+
+/// Evenly spaced, so that data sorted by class keeps its proportions.
+std::vector<int> thinned(const std::vector<int>& indices, double share) {
+  constexpr std::size_t least = 2;
+  const auto wanted = static_cast<std::size_t>(std::ceil(share * static_cast<double>(indices.size())));
+  std::vector<int> kept(std::min(std::max(wanted, least), indices.size()));
+  for (std::size_t place = 0; place < kept.size(); ++place)
+    kept[place] = indices[place * indices.size() / kept.size()];
+  return kept;
+}
+
+}  // namespace
 
 /// What the jobs of one call to `train` share.
 struct PopulationTrainer::Batch {
@@ -37,26 +53,49 @@ struct PopulationTrainer::Batch {
 PopulationTrainer::PopulationTrainer(const Hardware& hardware, const DataSet& data, const Split& split,
                                      const Settings& settings, std::filesystem::path checkpoint_folder)
     : settings_(settings),
+      problem_(problem_of(settings, data, hardware)),
+      first_device_(hardware.first()),
       checkpoint_folder_(std::move(checkpoint_folder)),
       device_info_(hardware.first().info()) {
-  const auto training = std::make_shared<const ImageSet>(subset(*data.training, split.training));
+  // Less than an epoch needs only some of the images.
+  const auto training =
+      std::make_shared<const ImageSet>(subset(*data.training, thinned(split.training, settings.epochs)));
   const auto validation = std::make_shared<const ImageSet>(subset(*data.training, split.validation));
+  validation_labels_ = validation->labels;
+  recipe_ = settings.evaluation_recipe(std::max(settings.epochs, 1.0), training->count(), training->shape);
   conditions_ = fmt::format(
       "{:016x}", hash_text(fmt::format("{} {} {} {}", fingerprint(*training), fingerprint(*validation),
-                                       to_string(settings.recipe), settings.seed)));
+                                       to_string(recipe_), settings.seed)));
   std::vector<DeviceShare> shares;
   for (const auto& device : hardware.devices) {
     targets_.push_back(device->target(Sharing::population));
-    resident_.emplace_back(*device, data.classes(), training, validation);
+    resident_.emplace_back(*device, data.classes(), training, validation, settings.balanced);
     shares.push_back({device.get(), hardware.lanes_on(*device), resident_.back().free_bytes()});
   }
   scheduler_ = std::make_unique<Scheduler>(shares);
 }
 
+Score PopulationTrainer::score_of(const Outcome& outcome, const Architecture& architecture,
+                                  Score score) const {
+  score.status = outcome.status;
+  score.seconds = outcome.seconds;
+  score.cause = outcome.reason;
+  if (outcome.status != Status::ok) return score;
+  const double accuracy =
+      settings_.balanced ? balanced_accuracy(confusion_of(validation_labels_, outcome.predictions.front()))
+                         : outcome.accuracies.front();
+  score.accuracy = accuracy;
+  score.fitness = fitness_of(accuracy, settings_, problem_, work_per_image(architecture, problem_));
+  score.loss = outcome.loss();
+  return score;
+}
+
 Job PopulationTrainer::make_job(const std::string& genome, const TrainingTask& task, const Program& program,
-                                Batch& batch) const {
-  const Score unscored{
-      .status = Status::too_large, .parameters = program.trainable_parameters(), .flops = program.flops()};
+                                std::optional<double> latency, Batch& batch) const {
+  const Score unscored{.status = Status::too_large,
+                       .parameters = program.trainable_parameters(),
+                       .flops = program.flops(),
+                       .latency = latency};
   const double cost = estimated_cost(program, device_info_);
   const auto run = [=, this, &batch](Lane& lane, int device, const std::stop_token& stop) {
     TrainingControl control;
@@ -69,23 +108,14 @@ Job PopulationTrainer::make_job(const std::string& genome, const TrainingTask& t
     const Outcome outcome = brood::train(lane, targets_[device], task, resident_[device].data(), control);
     // Its neighbours may be to blame, so the scheduler decides.
     if (outcome.status == Status::too_large) throw OutOfMemory(outcome.reason);
-    Score score = unscored;
-    score.status = outcome.status;
-    score.seconds = outcome.seconds;
-    score.cause = outcome.reason;
-    if (outcome.status == Status::ok) {
-      score.fitness = score.accuracy = outcome.accuracies.front();
-      score.loss = outcome.loss();
-    }
-    batch.advance(genome, cost);
-    batch.finish(genome, score);
+    batch.finish(genome, score_of(outcome, task.architecture, unscored));
     if (!control.checkpoint.empty()) std::filesystem::remove(control.checkpoint);
   };
   const auto turn_away = [=, &batch](const std::string& cause) {
     Score score = unscored;
     score.cause = cause;
-    batch.advance(genome, cost);
     batch.finish(genome, score);
+    batch.advance(genome, cost);
   };
   batch.cost += cost;
   return {cost, program.arena_bytes, run, turn_away};
@@ -98,10 +128,21 @@ void PopulationTrainer::train(std::vector<std::string> genomes, const OnScore& o
   Batch batch{on_score, on_progress};
   std::vector<Job> jobs;
   for (const std::string& genome : genomes) {
-    const TrainingTask task{parse_architecture(genome), settings_.recipe, settings_.seed};
+    const TrainingTask task{parse_architecture(genome), recipe_, settings_.seed};
     try {
-      jobs.push_back(
-          make_job(genome, task, compile_training(task, resident_.front().data(), targets_.front()), batch));
+      const Program program = compile_training(task, resident_.front().data(), targets_.front());
+      std::optional<double> latency;
+      if (settings_.max_latency > 0 && program.arena_bytes <= resident_.front().free_bytes())
+        latency = measure_latency(task.architecture, problem_.image, problem_.classes, first_device_);
+      if (latency > settings_.max_latency) {
+        on_score(genome, {.status = Status::too_large,
+                          .parameters = program.trainable_parameters(),
+                          .flops = program.flops(),
+                          .cause = "it is slower than max-latency",
+                          .latency = latency});
+      } else {
+        jobs.push_back(make_job(genome, task, program, latency, batch));
+      }
     } catch (const OutOfMemory& error) {
       on_score(genome, {.status = Status::too_large, .cause = error.what()});
     } catch (const Unsupported& error) {

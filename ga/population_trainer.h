@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/data/data_set.h"
+#include "ga/cost.h"
 #include "ga/hardware.h"
 #include "ga/individual.h"
 #include "ga/resident_data.h"
@@ -20,8 +21,8 @@ class PopulationTrainer {
  public:
   using OnProgress = std::function<void(double done)>;
 
-  /// Trains on `split.training` and scores on `split.validation`; it never looks at the test set. Long
-  /// trainings keep checkpoints in the folder, unless that is empty.
+  /// `settings` are planned. Trains on `split.training` and scores on `split.validation`; it never looks at
+  /// the test set. Long trainings keep checkpoints in the folder, unless that is empty.
   PopulationTrainer(const Hardware& hardware, const DataSet& data, const Split& split,
                     const Settings& settings, std::filesystem::path checkpoint_folder = {});
 
@@ -36,9 +37,15 @@ class PopulationTrainer {
   struct Batch;
 
   Job make_job(const std::string& genome, const TrainingTask& task, const Program& program,
-               Batch& batch) const;
+               std::optional<double> latency, Batch& batch) const;
+
+  Score score_of(const Outcome& outcome, const Architecture& architecture, Score score) const;
 
   Settings settings_;
+  Problem problem_;
+  Recipe recipe_;
+  Device& first_device_;
+  std::vector<std::int32_t> validation_labels_;
   std::filesystem::path checkpoint_folder_;
   std::string conditions_;
   DeviceInfo device_info_;

@@ -31,10 +31,17 @@ SettingValues resolve_settings(SettingValues given, std::string_view default_pre
   return values;
 }
 
+Problem problem_of(const Settings& settings, const DataSet& data, const Hardware& hardware) {
+  const int images = data.training->count();
+  const int limit = settings.split.train_limit;
+  return {data.training->shape, data.classes(), limit > 0 ? std::min(images, limit) : images,
+          hardware.first().info().kind != "cpu", static_cast<int>(hardware.devices.size())};
+}
+
 Split split_for_evaluation(const Settings& settings, const DataSet& data, Reporter& reporter) {
   Split split = split_stratified(data.training->labels, data.classes(), settings.evaluation_split(),
                                  data.originals, data.given_validation);
-  reporter.note(fmt::format("each genome trains on {} images and is scored on {} others",
+  reporter.note(fmt::format("evaluations draw on {} images and are scored on {} others",
                             split.training.size(), split.validation.size()));
   for (const int label : split.unvalidated_classes) {
     reporter.note(

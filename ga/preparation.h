@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/data/data_set.h"
+#include "ga/cost.h"
 #include "ga/hardware.h"
 #include "ga/reporter.h"
 #include "ga/settings.h"
@@ -17,6 +18,8 @@ DataSet load_and_report(const std::filesystem::path& path, const SettingValues& 
 
 /// `given`, completed from its preset and with `flip` and `image-size` decided.
 SettingValues resolve_settings(SettingValues given, std::string_view default_preset, const DataSet& data);
+
+Problem problem_of(const Settings& settings, const DataSet& data, const Hardware& hardware);
 
 /// The images on which evaluations train and are scored. Reports the sizes, and classes too small to score.
 Split split_for_evaluation(const Settings& settings, const DataSet& data, Reporter& reporter);

@@ -18,7 +18,7 @@ std::int64_t require_room(const Device& device, ImageShape shape, std::int64_t i
 }
 
 ResidentData::ResidentData(Device& device, int classes, const std::shared_ptr<const ImageSet>& training,
-                           const std::shared_ptr<const ImageSet>& scored)
+                           const std::shared_ptr<const ImageSet>& scored, bool balanced)
     : free_bytes_(require_room(device, training->shape, training->count() + (scored ? scored->count() : 0))) {
   uploads_.push_back(device.upload(training));
   if (scored) uploads_.push_back(device.upload(scored));
@@ -27,6 +27,9 @@ ResidentData::ResidentData(Device& device, int classes, const std::shared_ptr<co
            .normalisation = normalisation_of(uploads_.front()->sums(), training->shape, training->count()),
            .training = uploads_.front()->span()};
   if (scored) data_.scored.push_back(uploads_.back()->span());
+  if (!balanced) return;
+  data_.class_shares.resize(classes);
+  for (const int label : training->labels) data_.class_shares[label] += 1.0 / training->count();
 }
 
 }  // namespace brood

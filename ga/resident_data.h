@@ -16,7 +16,7 @@ class ResidentData {
  public:
   /// `scored` may be null. Throws BadInput or OutOfMemory if the device cannot hold the images.
   ResidentData(Device& device, int classes, const std::shared_ptr<const ImageSet>& training,
-               const std::shared_ptr<const ImageSet>& scored);
+               const std::shared_ptr<const ImageSet>& scored, bool balanced = false);
 
   const TrainingData& data() const { return data_; }
   /// What is left of the device's memory for networks.

@@ -18,6 +18,7 @@ struct NewRun {
   SettingValues settings;              ///< those that differ from the preset
   std::optional<Architecture> genome;  ///< to train; without one, the run searches
   std::string device_names;            ///< stored, as the default for resuming
+  Stopwatch started;                   ///< a time budget counts from here
 };
 
 struct Resumption {
@@ -27,8 +28,8 @@ struct Resumption {
 };
 
 struct SearchSummary {
-  double validation_accuracy = 0;  ///< the winner's fitness
-  int evaluations = 0;             ///< trainings that really ran
+  std::optional<double> validation_accuracy;  ///< the winner's, in its last training before the final one
+  int evaluations = 0;                        ///< trainings that really ran
   int generations = 0;
 };
 

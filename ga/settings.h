@@ -15,21 +15,43 @@
 
 namespace brood {
 
+inline constexpr int max_generations = 100'000;
+inline constexpr int max_length = 200;
+
+/// A setting whose value is still `auto` leaves its field as it starts: see plan.h.
 struct Settings {
   std::uint64_t seed = 0;
   LoadOptions loading;
+  double time_budget = 0;  ///< seconds; 0 for none
+  double work = 0;         ///< of the whole run, as cost.h counts it
+  double search_share = 0;
+
   Evolution evolution;
   SearchSpace space;
-  Recipe recipe;             ///< of an evaluation
-  std::optional<bool> flip;  ///< empty: decided from the images
-  SplitOptions split;        ///< `train_limit` is that of all training
-  int search_images = 0;     ///< a further limit for evaluations; 0 for none
-  double final_epochs = 0;
-  int final_cutout = 0;
+  int designs = 0;
+  double max_latency = 0;  ///< seconds; 0 for no limit
+  bool balanced = false;   ///< each class counts equally
+  double epochs = 1;       ///< of an evaluation
+  int finalists = 0;
+
+  Recipe recipe;  ///< all but what the fields below decide
+  Range batch;
+  /// Empty for `auto`.
+  std::optional<bool> flip;
+  std::optional<float> muon_rate;
+  std::optional<int> padding;
+  std::optional<int> cutout;
+  std::optional<int> final_cutout;
+  std::optional<double> final_epochs;
+
+  SplitOptions split;
   double checkpoint_seconds = 0;
 
-  Recipe final_recipe() const;
-  SplitOptions evaluation_split() const;
+  /// Each `auto` is decided by the length of the training: longer ones get larger batches, smaller steps and
+  /// more augmentation.
+  Recipe evaluation_recipe(double length, int images, ImageShape shape) const;
+  Recipe final_recipe(double length, int images, ImageShape shape) const;
+  SplitOptions evaluation_split() const { return split; }
   SplitOptions final_split() const;
 };
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <map>
 #include <optional>
 
 #include "kernels/ops.h"
@@ -65,7 +66,8 @@ std::vector<std::string_view> split_text(std::string_view text, std::string_view
 
 std::int64_t parse_count(std::string_view text, std::int64_t least, std::int64_t most) {
   std::string digits(text);
-  for (const auto& [suffix, exponent] : {std::pair{'k', "e3"}, {'K', "e3"}, {'M', "e6"}, {'G', "e9"}}) {
+  for (const auto& [suffix, exponent] :
+       {std::pair{'k', "e3"}, {'K', "e3"}, {'M', "e6"}, {'G', "e9"}, {'T', "e12"}, {'P', "e15"}}) {
     if (digits.ends_with(suffix)) digits.replace(digits.size() - 1, 1, exponent);
   }
   // 20.000 is twenty to some and twenty thousand to others.
@@ -94,6 +96,27 @@ double parse_real(std::string_view text, double least, double most) {
     refuse(text, fmt::format("a number from {:g} to {:g}", least, most));
   }
   return value;
+}
+
+double parse_duration(std::string_view text) {
+  constexpr double longest = 366 * 86400.0;
+  static const std::map<std::string, double> units{{"us", 1e-6}, {"ms", 1e-3}, {"s", 1},
+                                                   {"sec", 1},   {"m", 60},    {"min", 60},
+                                                   {"h", 3600},  {"hr", 3600}, {"d", 86400}};
+  constexpr std::string_view numeric = "0123456789.";
+  if (text == "0") return 0;
+  double seconds = text.empty() ? NAN : 0;
+  for (std::string_view rest = text; !rest.empty();) {
+    const std::string_view number = rest.substr(0, rest.find_first_not_of(numeric));
+    rest.remove_prefix(number.size());
+    const std::string_view letters = rest.substr(0, rest.find_first_of(numeric));
+    rest.remove_prefix(letters.size());
+    const auto unit = units.find(std::string(trimmed(letters)));
+    seconds += unit == units.end() ? NAN : to_number<double>(number).value_or(NAN) * unit->second;
+  }
+  if (!(seconds <= longest))
+    refuse(text, "a time with its unit, such as 2ms, 90s, 10m or 1h30m, of at most 366d");
+  return seconds;
 }
 
 bool parse_bool(std::string_view text) { return parse_choice(text, {"true", "false"}) == 0; }

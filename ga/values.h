@@ -17,11 +17,13 @@ namespace brood {
 /// The trimmed parts between any of the separators, empty ones included.
 std::vector<std::string_view> split_text(std::string_view text, std::string_view separators);
 
-/// A whole number, which may be written as 1500000, 1.5e6 or 1.5M (also k and G).
+/// A whole number, which may be written as 1500000, 1.5e6 or 1.5M (also k, G, T and P).
 std::int64_t parse_count(std::string_view text, std::int64_t least, std::int64_t most);
 int parse_int(std::string_view text, int least, int most);
 std::uint64_t parse_seed(std::string_view text);
 double parse_real(std::string_view text, double least, double most);
+/// In seconds, from 90s, 10m, 1h30m or 2.5ms; min, sec and hr serve too. Only 0 needs no unit.
+double parse_duration(std::string_view text);
 bool parse_bool(std::string_view text);
 /// The index of the name.
 int parse_choice(std::string_view text, std::initializer_list<std::string_view> names);

@@ -9,6 +9,7 @@
 #include "apps/options.h"
 #include "apps/output.h"
 #include "apps/progress.h"
+#include "ga/plan.h"
 #include "ga/population_trainer.h"
 
 namespace brood {
@@ -55,12 +56,14 @@ void run(const Arguments& arguments) {
   const ImageShape image = arguments.parse("--input", parse_image_shape);
   const int classes = given_classes(arguments);
   const Hardware hardware = given_hardware(arguments);
-  Settings settings = parse_settings(with_preset(given_settings(arguments), hardware.default_preset()));
-  settings.recipe.epochs = 1;
+  const Problem problem{.image = image, .classes = classes, .gpu = hardware.first().info().kind != "cpu"};
+  Settings settings =
+      parse_settings(plan_search(with_preset(given_settings(arguments), hardware.default_preset()), problem));
+  settings.epochs = 1;
   const std::vector<std::string> genomes =
       distinct_genomes(NetworkSpecies(settings.space, image, classes), settings.seed, count);
 
-  const int batch = settings.recipe.batch;
+  const int batch = settings.batch.least;
   const int images = (steps_each + 1) * batch;
   require_room(hardware.first(), image, images);
   const DataSet data{

@@ -12,7 +12,7 @@ void run(const Arguments& arguments) {
   const ProgramOptions options{
       .image = arguments.parse("--input", parse_image_shape),
       .classes = given_classes(arguments),
-      .batch = parse_settings(with_preset(settings_from_flags(arguments), "fast")).recipe.batch};
+      .batch = parse_settings(with_preset(settings_from_flags(arguments), "fast")).batch.most};
   validate(architecture, options.image);
   const Hardware hardware = given_hardware(arguments);
   const Program program = compile(architecture, options, hardware.first().target(Sharing::population));

@@ -1,23 +1,21 @@
 #include "apps/options.h"
 #include "apps/output.h"
+#include "ga/plan.h"
 
 namespace brood {
 namespace {
 
 void run(const Arguments& arguments) {
-  Settings settings = parse_settings(with_preset(given_settings(arguments), "fast"));
-  settings.evolution.generations = 1;
-  const NetworkSpecies species(settings.space, arguments.parse("--input", parse_image_shape),
-                               given_classes(arguments));
+  const SettingValues values = with_preset(given_search_settings(arguments), "fast");
+  const Problem problem{.image = arguments.parse("--input", parse_image_shape),
+                        .classes = given_classes(arguments),
+                        .gpu = values.at("preset") != "quick"};
   Table table{{"genome"}};
   std::string lines;
-  const auto list = [&](Population& drawn) {
-    for (const Individual& one : drawn) {
-      table.rows.push_back({one.genome});
-      lines += one.genome + "\n";
-    }
-  };
-  evolve(species, settings.evolution, list, [](const Generation&) {});
+  for (const std::string& genome : first_population(parse_settings(plan_search(values, problem)), problem)) {
+    table.rows.push_back({genome});
+    lines += genome + "\n";
+  }
   if (arguments.has("--json")) {
     print({{"genomes", table}}, arguments);
   } else {

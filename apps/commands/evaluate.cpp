@@ -2,6 +2,7 @@
 #include "apps/options.h"
 #include "apps/output.h"
 #include "apps/progress.h"
+#include "ga/plan.h"
 #include "ga/population_trainer.h"
 #include "ga/preparation.h"
 
@@ -15,7 +16,9 @@ Population evaluate_listed(const Arguments& arguments) {
   const DataSet data = load_and_report(arguments.text("DATA"), given, hardware, reporter);
   const std::vector<std::string> genomes =
       read_genome_list(arguments.text("--genomes"), data.training->shape);
-  const Settings settings = parse_settings(resolve_settings(given, hardware.default_preset(), data));
+  const SettingValues values = resolve_settings(given, hardware.default_preset(), data);
+  const Settings settings =
+      parse_settings(plan_search(values, problem_of(parse_settings(values), data, hardware)));
   share_rules(hardware);
 
   std::map<std::string, Score> scores;
@@ -32,11 +35,11 @@ Population evaluate_listed(const Arguments& arguments) {
 void run(const Arguments& arguments) {
   const Stopwatch stopwatch;
   const Population evaluated = evaluate_listed(arguments);
-  Table table{{"genome", "status", "accuracy", "loss", "parameters", "flops", "cause"}};
+  Table table{{"genome", "status", "accuracy", "fitness", "loss", "parameters", "flops", "cause"}};
   for (const Individual& one : evaluated) {
     const Score& score = one.score;
-    table.rows.push_back({one.genome, to_string(score.status), score.fitness, score.loss, score.parameters,
-                          score.flops, score.cause});
+    table.rows.push_back({one.genome, to_string(score.status), score.accuracy, score.fitness, score.loss,
+                          score.parameters, score.flops, score.cause});
   }
   print({{"results", table}, {"seconds", stopwatch.seconds()}}, arguments);
   require_a_success(evaluated);

@@ -1,17 +1,41 @@
+#include <algorithm>
+
 #include "apps/output.h"
-#include "ga/run_store.h"
+#include "apps/pareto_option.h"
 
 namespace brood {
 namespace {
 
 void run(const Arguments& arguments) {
-  // No times, so that runs with the same seed have the same history.
-  Table table{{"generation", "genome", "status", "fitness", "loss", "parameters", "flops", "parent", "mate",
-               "mutation", "cause"}};
-  for (const Individual& one : RunStore(arguments.text("DIR")).history(arguments.has("--repeats"))) {
+  RunStore store(arguments.text("DIR"));
+  // No training times, so that runs with the same seed have the same history.
+  Table table{{"generation", "genome", "status", "fitness", "accuracy", "loss", "parameters", "flops",
+               "latency", "parent", "mate", "mutation", "cause", "round"}};
+  const auto add = [&](const Individual& one, std::int64_t round) {
     const Score& score = one.score;
-    table.rows.push_back({one.generation, one.genome, to_string(score.status), score.fitness, score.loss,
-                          score.parameters, score.flops, one.parent, one.mate, one.mutation, score.cause});
+    table.rows.push_back({one.generation, one.genome, to_string(score.status), score.fitness, score.accuracy,
+                          score.loss, score.parameters, score.flops, score.latency, one.parent, one.mate,
+                          one.mutation, score.cause, round});
+  };
+  if (arguments.has("--pareto")) {
+    table.columns.insert(table.columns.begin(), "member");
+    for (const Individual& one : given_front(arguments, store)) {
+      add(one, 0);
+      table.rows.back().insert(table.rows.back().begin(), std::ssize(table.rows));
+    }
+  } else {
+    const Population born = store.history(arguments.has("--repeats"));
+    for (const Individual& one : born) add(one, 0);
+    std::int64_t number = 0;
+    for (const Round& round : store.rounds()) {
+      ++number;
+      for (const Individual& entrant : round.entrants) {
+        const auto birth = std::ranges::find(born, entrant.genome, &Individual::genome);
+        Individual one = birth != born.end() ? *birth : entrant;
+        one.score = entrant.score;
+        add(one, number);
+      }
+    }
   }
   if (arguments.has("--json")) {
     print({{"history", table}}, arguments);
@@ -23,12 +47,14 @@ void run(const Arguments& arguments) {
 }  // namespace
 
 Command history_command() {
-  return {
-      "history",
-      "Print every evaluation of a search as CSV, also while it runs",
-      "brood history runs/cifar > history.csv",
-      {{"DIR", "", "the run's folder", true}, {"--repeats", "", "also list the later births of a genome"}},
-      run};
+  return {"history",
+          "Print every evaluation of a search as CSV, also while it runs",
+          "brood history runs/cifar > history.csv\nbrood history runs/cifar --pareto parameters",
+          {{"DIR", "", "the run's folder", true},
+           {"--repeats", "", "also list the later births of a genome"},
+           {"--pareto", "COST",
+            "list only the Pareto front of accuracy against flops, parameters or latency [list all]"}},
+          run};
 }
 
 }  // namespace brood

@@ -8,7 +8,7 @@ namespace {
 void run(const Arguments& arguments) {
   const NewRun request{.folder = arguments.text("--out"),
                        .data = arguments.text("DATA"),
-                       .settings = given_settings(arguments),
+                       .settings = given_search_settings(arguments),
                        .device_names = arguments.text("--device")};
   const Hardware hardware = given_hardware(arguments);
   Trace trace(arguments, hardware.first());

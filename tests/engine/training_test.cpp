@@ -126,6 +126,16 @@ TEST_P(Training, AveragingGivesTheMeanOfTheLastLegs) {
   EXPECT_GT(std::abs(network.weights().front().values.front() - mean), 1e-5);
 }
 
+TEST_P(Training, BalancingRaisesTheRareClassesOnly) {
+  task.recipe.label_smoothing = 0;
+  const auto bias = [&] { return run().weights.back().values; };
+  const std::vector<float> plain = bias();
+  data.class_shares = {0.9, 0.09, 0.01};
+  const std::vector<float> balanced = bias();
+  for (int label = 0; label < classes; ++label)
+    EXPECT_NEAR(std::exp(plain[label] - balanced[label]), 3 * data.class_shares[label], 1e-4);
+}
+
 TEST_P(Training, APacedTrainingFollowsTheScheduleOfItsRealLength) {
   task.recipe.warmup = 0;
   task.recipe.rate = 0.01F;

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "engine/program/program.h"
-#include "ga/settings.h"
+#include "ga/plan.h"
 #include "ga/values.h"
 #include "tests/support/refusal.h"
 
@@ -112,7 +112,7 @@ void expect_within(const SearchSpace& space, ImageShape image, const std::string
   EXPECT_GE(pools, std::min(space.pools.least, max_pools(image)));
   EXPECT_LE(pools, space.pools.most);
   EXPECT_TRUE(space.max_parameters == 0 || program.trainable_parameters() <= space.max_parameters);
-  EXPECT_TRUE(space.max_flops == 0 || program.flops() <= space.max_flops * image.height * image.width);
+  EXPECT_TRUE(space.max_flops == 0 || program.flops() <= space.max_flops);
 }
 
 TEST(NetworkSpecies, EveryDescendantIsValidAndWithinTheLimits) {
@@ -123,20 +123,37 @@ TEST(NetworkSpecies, EveryDescendantIsValidAndWithinTheLimits) {
                                             {{"preset", "paper"}, {"max-parameters", "400k"}}};
   int seed = 0;
   for (const SettingValues& variant : variants) {
-    for (const ImageShape image : {cifar, ImageShape{1, 5, 9}}) {
-      const SearchSpace space = parse_settings(with_preset(variant, "")).space;
+    for (const ImageShape image : {cifar, ImageShape{1, 5, 9}, ImageShape{3, 100, 150}}) {
+      const SearchSpace space = parse_settings(plan_search(with_preset(variant, ""), {.image = image})).space;
       const NetworkSpecies species(space, image, 10);
       RandomStream random(++seed, "test");
       std::string lineage = species.draw(random);
       for (int step = 0; step < 12; ++step) {
         std::vector<std::string> family{lineage, species.draw(random)};
         std::ranges::copy(species.cross(family, random), std::back_inserter(family));
-        lineage = species.mutate(family.back(), step % 3, anything, random).value_or(lineage);
+        lineage =
+            species.mutate(family.back(), step % static_cast<int>(space.strategies.size()), anything, random)
+                .value_or(lineage);
         family.push_back(lineage);
         for (const std::string& genome : family) expect_within(space, image, genome);
       }
     }
   }
+}
+
+TEST(NetworkSpecies, ResizingAndReshapingMakeSmallChanges) {
+  SearchSpace space = space_of("C8/16/32/64x1..2,B16/32x1");
+  space.strategies = {Strategy::resize, Strategy::reshape};
+  const NetworkSpecies species(space, cifar, 10);
+  const auto mutants = [&](int strategy) {
+    std::set<std::string> found;
+    RandomStream random(0, "test");
+    const auto is_new = [&](const std::string& genome) { return !found.contains(genome); };
+    while (const auto mutant = species.mutate("C16x1", strategy, is_new, random)) found.insert(*mutant);
+    return found;
+  };
+  EXPECT_EQ(mutants(0), (std::set<std::string>{"C8x1", "C32x1"}));
+  EXPECT_EQ(mutants(1), (std::set<std::string>{"B16x1", "C16x2"}));
 }
 
 TEST(NetworkSpecies, RefusesLimitsThatLeaveNothing) {
@@ -147,7 +164,7 @@ TEST(NetworkSpecies, RefusesLimitsThatLeaveNothing) {
   space.max_parameters = 2954;
   RandomStream random(0, "test");
   EXPECT_EQ(NetworkSpecies(space, cifar, 10).draw(random), "R16x1");
-  EXPECT_TRUE(refuses([] { NetworkSpecies(space_of("Pmax"), cifar, 10); }, {"R, B or D"}));
+  EXPECT_TRUE(refuses([] { NetworkSpecies(space_of("Pmax"), cifar, 10); }, {"R, B, C or D"}));
   EXPECT_TRUE(refuses([] { NetworkSpecies(space_of("R8x1,Pmax", {1, 2}, {2, 3}), cifar, 10); }, {"2 pools"}));
 }
 

@@ -18,6 +18,7 @@ struct Script {
   std::int64_t memory_bytes = 1'000'000'000;
   std::string own_rules;
   std::string adopted_rules;
+  bool measuring_speed = false;  ///< a new run's first allocation, which is not counted
   std::vector<std::int64_t> allocations;
   /// Asked with the number of each allocation, from 0. May throw; true makes that network diverge.
   std::function<bool(int)> on_allocation = [](int) { return false; };
@@ -46,6 +47,7 @@ class ScriptedLane final : public Lane {
  public:
   ScriptedLane(std::unique_ptr<Lane> real, Script& script) : real_(std::move(real)), script_(script) {}
   std::unique_ptr<Arena> allocate(std::int64_t bytes) override {
+    if (std::exchange(script_.measuring_speed, false)) return real_->allocate(bytes);
     script_.allocations.push_back(bytes);
     if (!script_.on_allocation(static_cast<int>(script_.allocations.size()) - 1))
       return real_->allocate(bytes);
@@ -88,6 +90,7 @@ class Runs : public testing::Test {
     return scripted;
   }
   RunResult search(std::string_view name) {
+    script.measuring_speed = true;
     return start_run({folder / name, folder.path(), settings}, hardware(), silent);
   }
   RunResult resume(std::string_view name) { return resume_run({folder / name}, hardware(), silent); }
@@ -138,7 +141,7 @@ TEST_F(Runs, AFailureIsAStatusAndNeverWins) {
     EXPECT_EQ(one.score.fitness.has_value(), ok);
     EXPECT_EQ(one.score.cause.empty(), ok);
     EXPECT_TRUE(ok || one.genome != result.winner.genome);
-    EXPECT_LE(one.score.fitness.value_or(0), result.search.value().validation_accuracy);
+    EXPECT_LE(one.score.fitness.value_or(0), result.search.value().validation_accuracy.value());
   }
   EXPECT_EQ(counts, (std::map<Status, int>{{Status::ok, 8}, {Status::diverged, 3}, {Status::failed, 1}}));
 }
@@ -180,6 +183,88 @@ TEST_F(Runs, ADeviceFaultScoresNothingAndTheRunResumesWithItsOwnRules) {
   EXPECT_EQ(script.adopted_rules, "as first tuned");
   EXPECT_EQ(script.allocations.size(), 7) << "six genomes and the winner";
   EXPECT_TRUE(history_and_model("broken") == history_and_model("whole"));
+}
+
+TEST_F(Runs, TheFittestRaceWithFreshSeedsAndLongerTrainings) {
+  settings["finalists"] = "6";
+  settings["epochs"] = "0.5";
+  const RunResult result = search("run");
+  const std::vector<Round> rounds = RunStore(folder / "run").rounds();
+  ASSERT_EQ(rounds.size(), 2);
+  Population field = history("run");
+  for (const auto& [round, entrants, epochs] :
+       {std::tuple(rounds[0], 6U, 1.5), std::tuple(rounds[1], 2U, 4.5)}) {
+    EXPECT_EQ(round.epochs, epochs);
+    ASSERT_EQ(round.entrants.size(), entrants);
+    std::ranges::stable_sort(field, ranks_before, &Individual::score);
+    for (unsigned place = 0; place < entrants; ++place)
+      EXPECT_EQ(round.entrants[place].genome, field[place].genome);
+    field = round.entrants;
+  }
+  const Individual best = std::ranges::min(field, ranks_before, &Individual::score);
+  EXPECT_EQ(result.winner.genome, best.genome);
+  EXPECT_EQ(result.search.value().validation_accuracy, best.score.accuracy);
+  EXPECT_EQ(result.search.value().evaluations, 12 + 6 + 2);
+
+  script.on_allocation = [](int number) { return number == 15 ? throw DeviceFault("broken") : false; };
+  EXPECT_THROW(search("broken"), DeviceFault);
+  script = {};
+  resume("broken");
+  EXPECT_EQ(script.allocations.size(), 3 + 2 + 1);
+  EXPECT_TRUE(history_and_model("broken") == history_and_model("run"));
+}
+
+TEST_F(Runs, TheUsersGenomesComeFirst) {
+  settings["start-from"] = "c12x2-pmax-b20x1, S2-C8x1";
+  search("run");
+  EXPECT_EQ(history("run").at(0).genome, "C12x2-Pmax-B20x1");
+  EXPECT_EQ(history("run").at(1).genome, "S2-C8x1");
+  settings["max-parameters"] = "1000";
+  EXPECT_TRUE(refuses([&] { search("limited"); }, {"C12x2-Pmax-B20x1", "max-parameters"}));
+}
+
+TEST_F(Runs, ANetworkThatIsTooSlowIsTurnedAwayUntrained) {
+  settings["max-latency"] = "1h";
+  search("run");
+  for (const Individual& one : history("run")) EXPECT_GT(one.score.latency.value(), 0);
+  settings["max-latency"] = "0.001us";
+  EXPECT_THROW(search("slow"), std::runtime_error);
+  ASSERT_EQ(history("slow").size(), 4);
+  for (const Individual& one : history("slow")) EXPECT_EQ(one.score.status, Status::too_large);
+}
+
+TEST_F(Runs, ABudgetThatCannotBeMetIsRefusedAtTheStart) {
+  settings["time-budget"] = "1ms";
+  EXPECT_TRUE(refuses([&] { search("run"); }, {"time-budget 1ms", "need about"}));
+  settings["time-budget"] = "1m";
+  settings["epochs"] = "100000";
+  settings["population"] = "500";
+  settings["length"] = settings["initial-length"] = "8";
+  EXPECT_TRUE(refuses([&] { search("run"); }, {"time-budget 1m"}));
+  EXPECT_FALSE(std::filesystem::exists(folder / "run"));
+}
+
+TEST_F(Runs, ASearchThatOutlastsItsBudgetStillEndsWithAModel) {
+  settings["time-budget"] = "1h";
+  script.on_allocation = [](int number) { return number == 2 ? throw DeviceFault("broken") : false; };
+  EXPECT_THROW(search("run"), DeviceFault);
+  RunStore(folder / "run").add_seconds("search", 7200);
+  script = {};
+  const RunResult result = resume("run");
+  EXPECT_EQ(history("run").size(), 2);
+  EXPECT_EQ(result.winner.genome, std::ranges::min(history("run"), ranks_before, &Individual::score).genome);
+  EXPECT_TRUE(std::filesystem::exists(result.model));
+  EXPECT_LT(result.winner.curve.back().epochs, 6);
+}
+
+TEST_F(Runs, TheClocksDecisionsAreReplayed) {
+  settings = {{"time-budget", "3s"}, {"validation-share", "0.25"}};
+  search("run");
+  const std::string first = history_and_model("run");
+  std::filesystem::remove(folder / "run/model.safetensors");
+  resume("run");
+  EXPECT_EQ(script.allocations.size(), 1);
+  EXPECT_TRUE(history_and_model("run") == first);
 }
 
 TEST_F(Runs, TheStoreHoldsTheSplitAndTheResolvedSettings) {

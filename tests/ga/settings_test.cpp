@@ -21,8 +21,9 @@ TEST(Settings, PaperHoldsThePublishedValues) {
                          .weight_decay = 5e-4F,
                          .padding = 4,
                          .flip = true};
-  EXPECT_EQ(to_string(paper.recipe), to_string(published));
-  EXPECT_EQ(to_string(paper.final_recipe()), to_string(published));
+  EXPECT_EQ(to_string(paper.evaluation_recipe(paper.epochs, 45'000, {3, 32, 32})), to_string(published));
+  EXPECT_EQ(to_string(paper.final_recipe(paper.final_epochs.value(), 50'000, {3, 32, 32})),
+            to_string(published));
   EXPECT_EQ(paper.evolution.population, 20);
   EXPECT_EQ(paper.evolution.generations, 20);
   EXPECT_EQ(paper.evolution.crossover_probability, 0.9);
@@ -46,15 +47,16 @@ TEST(Settings, AnAlgorithmSetsTheRulesAndEachCanBeChosenAlone) {
   EXPECT_EQ(rules({{"survival", "tournament"}}), std::tuple(true, true, Survival::tournament));
 }
 
-TEST(Settings, TheTrainLimitBindsAllTrainingAndSearchImagesOnlyEvaluations) {
-  const auto limits = [](const char* train_limit, const char* search_images) {
-    const Settings settings = settings_of({{"train-limit", train_limit}, {"search-images", search_images}});
-    return std::pair(settings.evaluation_split().train_limit, settings.final_split().train_limit);
-  };
-  EXPECT_EQ(limits("0", "50"), std::pair(50, 0));
-  EXPECT_EQ(limits("80", "50"), std::pair(50, 80));
-  EXPECT_EQ(limits("30", "50"), std::pair(30, 30));
-  EXPECT_EQ(limits("30", "0"), std::pair(30, 30));
+TEST(Settings, LongerTrainingsGetLargerBatchesSmallerStepsAndMoreAugmentation) {
+  const Settings settings = settings_of({});
+  const Recipe brief = settings.final_recipe(1, 5000, {3, 32, 32});
+  const Recipe lengthy = settings.final_recipe(200, 50'000, {3, 32, 32});
+  EXPECT_LT(brief.batch, lengthy.batch);
+  EXPECT_GT(brief.muon_rate, lengthy.muon_rate);
+  EXPECT_EQ(std::pair(brief.padding, brief.cutout), std::pair(0, 0));
+  EXPECT_EQ(std::pair(lengthy.padding, lengthy.cutout), std::pair(4, 12));
+  EXPECT_EQ(settings.final_recipe(300, 200, {3, 32, 32}).batch, 32);
+  EXPECT_EQ(settings_of({{"padding", "3"}}).final_recipe(1, 5000, {3, 32, 32}).padding, 3);
 }
 
 TEST(Settings, RefusalsNameTheSetting) {
@@ -71,6 +73,13 @@ TEST(Settings, RefusalsNameTheSetting) {
     EXPECT_TRUE(refuses([&] { search_settings().check(setting.first, setting.second); }, {setting.first}))
         << setting.second;
   }
+}
+
+TEST(Values, ReadDurationsOnlyWithTheirUnit) {
+  for (const char* text : {"90s", "1.5m", "1m30s", "1 min 30 sec", "0.025h", "90000ms"})
+    EXPECT_DOUBLE_EQ(parse_duration(text), 90) << text;
+  for (const char* text : {"90", "", "m", "-1s", "1,5m", "1:30", "10M", "1m30", "nans", "400d"})
+    EXPECT_TRUE(refuses([&] { parse_duration(text); }, {"unit"})) << text;
 }
 
 TEST(Values, ReadCountsAndUnitLists) {

@@ -41,7 +41,8 @@ inline std::map<std::string, std::string> tiny_search_settings() {
           {"length", "1..4"},  {"initial-length", "2..3"}, {"units", "B8/16x1,R8x1,D4x1..2,Pmax,Pavg"},
           {"pools", "0..2"},   {"max-flops", "0"},         {"validation-share", "0.25"},
           {"epochs", "2"},     {"final-epochs", "6"},      {"batch", "16"},
-          {"rate", "0.05"},    {"padding", "1"},           {"flip", "true"}};
+          {"rate", "0.05"},    {"padding", "1"},           {"flip", "true"},
+          {"finalists", "0"}};
 }
 
 }  // namespace brood

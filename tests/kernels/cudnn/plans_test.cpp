@@ -10,7 +10,7 @@
 #include "engine/program/program.h"
 #include "ga/evolve.h"
 #include "ga/network_species.h"
-#include "ga/settings.h"
+#include "ga/plan.h"
 
 namespace brood::cudnn {
 namespace {
@@ -53,18 +53,15 @@ PlanTarget ampere() { return described_card(80, 108, 163 << 10); }
 /// Of the first population of a search on 3×32×32 images.
 std::set<ConvolutionShape> shapes_of(const std::string& preset) {
   const ImageShape image{3, 32, 32};
-  Settings settings = parse_settings(with_preset({}, preset));
-  settings.evolution.generations = 1;
+  const Problem problem{.image = image, .gpu = true};
   std::set<ConvolutionShape> shapes;
   const Target target{.element_bytes = 2, .needs = [&](const ConvolutionShape& shape) {
                         shapes.insert(shape);
                         return ConvolutionNeeds{};
                       }};
-  const auto compile_all = [&](Population& drawn) {
-    for (const Individual& one : drawn) compile(parse_architecture(one.genome), {image, 10}, target);
-  };
-  evolve(NetworkSpecies(settings.space, image, 10), settings.evolution, compile_all,
-         [](const Generation&) {});
+  const Settings settings = parse_settings(plan_search(with_preset({}, preset), problem));
+  for (const std::string& genome : first_population(settings, problem))
+    compile(parse_architecture(genome), {image, 10}, target);
   return shapes;
 }
 
