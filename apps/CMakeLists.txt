@@ -15,6 +15,7 @@ set(commands
   bench_kernels
   bench_compare
   bench_memory
+  bench_ranking
   tune
   doctor)
 

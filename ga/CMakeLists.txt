@@ -18,6 +18,7 @@ add_library(brood_ga STATIC
   plan.cpp
   population_trainer.cpp
   preparation.cpp
+  ranks.cpp
   resident_data.cpp
   run.cpp
   run_store.cpp

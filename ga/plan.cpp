@@ -71,7 +71,6 @@ class Planner {
   }
 
   void size_search() {
-    constexpr double final_per_evaluation = 120;
     constexpr double least_images = 2000;
     constexpr double most_evaluations = 400;
     constexpr int least_evaluations = 4;
@@ -84,8 +83,9 @@ class Planner {
                                 ? std::max(settings_.work / size - final_images, 1.0)
                                 : std::min(settings_.work * settings_.search_share / size, 2 * final_images));
 
-    double images =
-        std::max({final_images / final_per_evaluation, least_images, search_images / most_evaluations});
+    // More work buys both longer evaluations and more of them.
+    const double suited = 1.7 * std::pow(final_images, 0.6);
+    double images = std::max({suited, least_images, search_images / most_evaluations});
     if (timed) images = std::min(images, search_images / (2 * least_evaluations));
     images = std::clamp(images, 1.0, std::max(final_images, 1.0));
     decide("validation-share", problem_.images < 2500 ? 0.2 : 0.1);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "engine/data/mirroring.h"
+#include "ga/plan.h"
 
 namespace brood {
 
@@ -36,6 +37,11 @@ Problem problem_of(const Settings& settings, const DataSet& data, const Hardware
   const int limit = settings.split.train_limit;
   return {data.training->shape, data.classes(), limit > 0 ? std::min(images, limit) : images,
           hardware.first().info().kind != "cpu", static_cast<int>(hardware.devices.size())};
+}
+
+Settings planned_settings(const SettingValues& given, const DataSet& data, const Hardware& hardware) {
+  const SettingValues values = resolve_settings(given, hardware.default_preset(), data);
+  return parse_settings(plan_search(values, problem_of(parse_settings(values), data, hardware)));
 }
 
 Split split_for_evaluation(const Settings& settings, const DataSet& data, Reporter& reporter) {

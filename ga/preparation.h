@@ -21,6 +21,9 @@ SettingValues resolve_settings(SettingValues given, std::string_view default_pre
 
 Problem problem_of(const Settings& settings, const DataSet& data, const Hardware& hardware);
 
+/// `given`, resolved and planned without the clock.
+Settings planned_settings(const SettingValues& given, const DataSet& data, const Hardware& hardware);
+
 /// The images on which evaluations train and are scored. Reports the sizes, and classes too small to score.
 Split split_for_evaluation(const Settings& settings, const DataSet& data, Reporter& reporter);
 

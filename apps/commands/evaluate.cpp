@@ -2,7 +2,6 @@
 #include "apps/options.h"
 #include "apps/output.h"
 #include "apps/progress.h"
-#include "ga/plan.h"
 #include "ga/population_trainer.h"
 #include "ga/preparation.h"
 
@@ -16,9 +15,7 @@ Population evaluate_listed(const Arguments& arguments) {
   const DataSet data = load_and_report(arguments.text("DATA"), given, hardware, reporter);
   const std::vector<std::string> genomes =
       read_genome_list(arguments.text("--genomes"), data.training->shape);
-  const SettingValues values = resolve_settings(given, hardware.default_preset(), data);
-  const Settings settings =
-      parse_settings(plan_search(values, problem_of(parse_settings(values), data, hardware)));
+  const Settings settings = planned_settings(given, data, hardware);
   share_rules(hardware);
 
   std::map<std::string, Score> scores;

@@ -11,18 +11,15 @@ void run(const Arguments& arguments) {
   // No training times, so that runs with the same seed have the same history.
   Table table{{"generation", "genome", "status", "fitness", "accuracy", "loss", "parameters", "flops",
                "latency", "parent", "mate", "mutation", "cause", "round"}};
-  const auto add = [&](const Individual& one, std::int64_t round) {
+  const auto add = [&](const Individual& one, std::int64_t last_column) {
     const Score& score = one.score;
     table.rows.push_back({one.generation, one.genome, to_string(score.status), score.fitness, score.accuracy,
                           score.loss, score.parameters, score.flops, score.latency, one.parent, one.mate,
-                          one.mutation, score.cause, round});
+                          one.mutation, score.cause, last_column});
   };
   if (arguments.has("--pareto")) {
-    table.columns.insert(table.columns.begin(), "member");
-    for (const Individual& one : given_front(arguments, store)) {
-      add(one, 0);
-      table.rows.back().insert(table.rows.back().begin(), std::ssize(table.rows));
-    }
+    table.columns.back() = "member";
+    for (const Individual& one : given_front(arguments, store)) add(one, std::ssize(table.rows) + 1);
   } else {
     const Population born = store.history(arguments.has("--repeats"));
     for (const Individual& one : born) add(one, 0);

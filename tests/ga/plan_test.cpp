@@ -7,6 +7,7 @@
 
 #include "ga/final_result.h"
 #include "ga/pareto.h"
+#include "ga/ranks.h"
 
 namespace brood {
 namespace {
@@ -99,6 +100,13 @@ TEST(Pareto, KeepsOnlyThoseThatNothingBeats) {
   EXPECT_EQ(names(CostKind::parameters), "ba");
   EXPECT_EQ(names(CostKind::flops), "ca");
   EXPECT_EQ(names(CostKind::latency), "");
+}
+
+TEST(RankCorrelation, SharesTiedRanks) {
+  // Ranks 1, 2.5, 2.5, 4 against 1, 3, 2, 4.
+  EXPECT_NEAR(rank_correlation(std::vector{1.0, 5.0, 5.0, 9.0}, std::vector{0.1, 0.7, 0.2, 8.0}).value(),
+              4.5 / std::sqrt(4.5 * 5), 1e-12);
+  EXPECT_FALSE(rank_correlation(std::vector{1.0, 1.0}, std::vector{1.0, 2.0}));
 }
 
 TEST(BalancedAccuracy, CountsEachClassThatOccursEqually) {

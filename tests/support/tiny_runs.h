@@ -42,7 +42,7 @@ inline std::map<std::string, std::string> tiny_search_settings() {
           {"pools", "0..2"},   {"max-flops", "0"},         {"validation-share", "0.25"},
           {"epochs", "2"},     {"final-epochs", "6"},      {"batch", "16"},
           {"rate", "0.05"},    {"padding", "1"},           {"flip", "true"},
-          {"finalists", "0"}};
+          {"finalists", "0"},  {"test-share", "0"}};
 }
 
 }  // namespace brood
