@@ -92,6 +92,60 @@ def test_every_kind_of_file_in_one_folder_gives_pillows_pixels(brood, tmp_path, 
     assert len(assert_as_pillow(brood, tmp_path, shape)) == 29
 
 
+@pytest.mark.parametrize(
+    ("colour_type", "channels", "bits"),
+    [
+        (0, 1, 1),
+        (0, 1, 2),
+        (0, 1, 4),
+        (0, 1, 8),
+        (2, 3, 8),
+        (3, 1, 2),
+        (3, 1, 8),
+        (4, 2, 8),
+        (6, 4, 8),
+        (2, 3, 16),
+    ],
+)
+def test_every_png_filter_on_every_layout(brood, tmp_path, colour_type, channels, bits):
+    def chunk(kind, contents):
+        return (
+            struct.pack(">I", len(contents))
+            + kind
+            + contents
+            + struct.pack(">I", zlib.crc32(kind + contents))
+        )
+
+    random = np.random.default_rng(0)
+    height, width = 20, 13
+    for first in range(6):
+        rows = random.integers(0, 256, (height, 1 + (width * channels * bits + 7) // 8), dtype=np.uint8)
+        rows[:, 0] = (np.arange(height) + first) % 5 if first < 5 else 5
+        data = zlib.compress(rows.tobytes())
+        (tmp_path / f"{first}.png").write_bytes(
+            b"\x89PNG\r\n\x1a\n"
+            + chunk(b"IHDR", struct.pack(">IIBBxxx", width, height, bits, colour_type))
+            + (chunk(b"PLTE", random.bytes(3 << bits)) if colour_type == 3 else b"")
+            + chunk(b"IDAT", data[:9])
+            + chunk(b"IDAT", data[9:])
+            + chunk(b"IEND", b"")
+        )
+    assert list(brood.files(tmp_path, 3, height, width)[1]) == ["5.png"], "there is no such filter"
+    (tmp_path / "5.png").unlink()
+    assert len(assert_as_pillow(brood, tmp_path, (3, height, width))) == 5
+
+
+def test_a_png_with_a_wrong_bit_fails(brood, tmp_path):
+    whole = encoded(picture(6, 6), "png")
+    places = range(whole.index(b"IDAT") + 4, whole.index(b"IEND") - 4)
+    for place in places:
+        (tmp_path / f"{place}.png").write_bytes(
+            whole[:place] + bytes([whole[place] ^ 4]) + whole[place + 1 :]
+        )
+    images, failures = brood.files(tmp_path, 3, 6, 6)
+    assert (list(images), len(failures)) == ([], len(places))
+
+
 def test_avif_gives_nearly_pillows_pixels(brood, tmp_path):
     picture(40, 48).save(tmp_path / "a.avif", quality=90, subsampling="4:4:4")
     images, _ = brood.files(tmp_path, 3, 20, 24)
@@ -146,7 +200,9 @@ def test_documents_reach_no_decoder(brood, tmp_path):
     assert all("is not a JPEG" in cause for cause in failures.values())
 
 
-@pytest.mark.parametrize("codec", ["jpeg", "jpeg with exif", "png", "png with exif", "webp", "gif", "bmp", "tiff"])
+@pytest.mark.parametrize(
+    "codec", ["jpeg", "jpeg with exif", "png", "png with exif", "webp", "gif", "bmp", "tiff"]
+)
 def test_a_file_cut_short_fails_alone(brood, tmp_path, codec):
     whole = encoded(picture(90, 70), codec.split()[0], **({"exif": exif(1)} if "exif" in codec else {}))
     sizes = [0, 1, 12, 20, 40, 100] + [len(whole) * tenths // 10 for tenths in range(2, 10)]

@@ -29,7 +29,7 @@ Picture decode_picture(std::string_view bytes, int least_side);
 
 // The parts of `decode_picture`.
 Picture decode_with_vips(std::string_view bytes, Codec codec, int least_side);
-/// Returns nothing for a file with EXIF data, which may hold an orientation.
+/// Returns nothing for a file with EXIF data, a transparent colour, 16 bits, interlacing, or any flaw.
 std::optional<Picture> decode_plain_png(std::string_view bytes);
 /// Returns nothing for a file with EXIF data, in CMYK, large enough to be reduced, or with any flaw.
 std::optional<Picture> decode_plain_jpeg(std::string_view bytes, int least_side);
