@@ -5,6 +5,7 @@ set(commands
   history
   evaluate
   train
+  svm
   audit
   predict
   describe
@@ -41,6 +42,8 @@ add_executable(brood
   progress.cpp
   run_output.cpp
   settings_file.cpp
+  svm_output.cpp
+  table_prediction.cpp
   text_file.cpp
   trace.cpp
   workload.cpp

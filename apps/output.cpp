@@ -30,7 +30,7 @@ Json json_of(const Table& table) {
     for (std::size_t column = 0; column < cells.size(); ++column)
       row[table.columns.at(column)] = json_of(cells[column]);
   }
-  return rows;
+  return table.single ? rows.at(0) : rows;
 }
 
 std::string readable(const Cell& cell) {
@@ -38,6 +38,7 @@ std::string readable(const Cell& cell) {
   if (const auto* text = std::get_if<std::string>(&cell)) return *text;
   const auto& real = std::get<std::optional<double>>(cell);
   if (!real) return "-";
+  if (*real != 0 && std::abs(*real) < 0.001) return fmt::format("{:.2e}", *real);
   return fmt::format("{:.{}f}", *real, std::abs(*real) < 10 ? 4 : 1);
 }
 

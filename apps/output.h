@@ -18,6 +18,7 @@ using Cell = std::variant<std::int64_t, std::optional<double>, std::string>;
 struct Table {
   std::vector<std::string> columns;
   std::vector<std::vector<Cell>> rows;
+  bool single = false;  ///< it has one row, and in JSON is that object alone
 };
 
 struct Field {

@@ -2,12 +2,12 @@
 
 #include "apps/output.h"
 #include "apps/pareto_option.h"
+#include "apps/svm_output.h"
 
 namespace brood {
 namespace {
 
-void run(const Arguments& arguments) {
-  RunStore store(arguments.text("DIR"));
+Table network_history(RunStore& store, const Arguments& arguments) {
   // No training times, so that runs with the same seed have the same history.
   Table table{{"generation", "genome", "status", "fitness", "accuracy", "loss", "parameters", "flops",
                "latency", "parent", "mate", "mutation", "cause", "round"}};
@@ -34,6 +34,15 @@ void run(const Arguments& arguments) {
       }
     }
   }
+  return table;
+}
+
+void run(const Arguments& arguments) {
+  RunStore store(arguments.text("DIR"));
+  const bool is_svm = store.fact("kind") == "svm";
+  if (is_svm && arguments.has("--pareto")) throw BadInput("--pareto is for a search of networks");
+  const Table table =
+      is_svm ? svm_history(store, arguments.has("--repeats")) : network_history(store, arguments);
   if (arguments.has("--json")) {
     print({{"history", table}}, arguments);
   } else {

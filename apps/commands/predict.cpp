@@ -8,6 +8,7 @@
 #include "apps/output.h"
 #include "apps/prediction.h"
 #include "apps/progress.h"
+#include "apps/table_prediction.h"
 #include "engine/data/image_files.h"
 
 namespace brood {
@@ -59,6 +60,7 @@ std::vector<fs::path> given_files(const Arguments& arguments) {
 }
 
 void predict_images(const Arguments& arguments) {
+  if (arguments.has("--features")) throw BadInput("--features is for tables, and this model is a network");
   const auto batch = static_cast<std::size_t>(arguments.parse("--batch", parse_int, 1, 65536));
   const std::vector<fs::path> files = given_files(arguments);
   const OpenModel model = open_model(arguments);
@@ -95,6 +97,7 @@ void predict_images(const Arguments& arguments) {
 void run(const Arguments& arguments) {
   const std::string kind = model_kind(given_model_path(arguments));
   if (kind == "network") return predict_images(arguments);
+  if (kind == "svm") return predict_tables(given_model_path(arguments), arguments);
   throw BadInput(fmt::format("{}: this brood knows no model of kind '{}'", arguments.text("DIR"), kind));
 }
 
@@ -102,14 +105,17 @@ void run(const Arguments& arguments) {
 
 Command predict_command() {
   return {"predict",
-          "Label images with a trained model, as CSV",
+          "Label images or a table's rows with a trained model, as CSV",
           "brood predict runs/pets new-photos/ rex.jpg > labels.csv\n"
-          "brood predict runs/pets rex.jpg --probabilities --json",
+          "brood predict runs/pets rex.jpg --probabilities --json\n"
+          "brood predict runs/penguins new.csv",
           {model_option(),
-           {"INPUT...", "", "image files, and folders to search for them", true},
+           {"INPUT...", "", "image files, and folders to search for them; or tables", true},
            {"--probabilities", "", "add a column with each class's probability"},
            {"--logits", "", "add a column with each class's logit"},
            {"--batch", "N", "images in memory at once", false, "256"},
+           {"--decimal", "MARK", "of a table: auto, point or comma", false, "auto"},
+           {"--features", "FILE", "also write a table's encoded rows here, in LIBSVM's format [none]"},
            prediction_device_option()},
           run};
 }

@@ -1,5 +1,6 @@
 #include "apps/options.h"
 #include "apps/run_output.h"
+#include "apps/svm_output.h"
 
 namespace brood {
 namespace {
@@ -14,6 +15,10 @@ void run(const Arguments& arguments) {
   const std::string stored_device = RunStore(request.folder).fact("device");
   const Hardware hardware = open_hardware(
       arguments.has("--device") ? arguments.text("--device") : stored_device, given_lanes(arguments));
+  if (RunStore(request.folder).fact("kind") == "svm") {
+    return report_svm_run(arguments, request.folder,
+                          [&](Reporter& reporter) { return resume_svm_run(request, hardware, reporter); });
+  }
   report_run(arguments, [&](Reporter& reporter) { return resume_run(request, hardware, reporter); });
 }
 

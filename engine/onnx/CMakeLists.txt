@@ -9,10 +9,11 @@ target_link_libraries(brood_onnx_messages PRIVATE protobuf::libprotobuf-lite)
 target_compile_options(brood_onnx_messages PRIVATE -w)
 set_target_properties(brood_onnx_messages PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
-add_library(brood_onnx STATIC network_export.cpp onnx_graph.cpp $<TARGET_OBJECTS:brood_onnx_messages>)
+add_library(brood_onnx STATIC network_export.cpp onnx_graph.cpp table_model_export.cpp
+  $<TARGET_OBJECTS:brood_onnx_messages>)
 add_dependencies(brood_onnx brood_onnx_messages)
 target_include_directories(brood_onnx SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(brood_onnx PUBLIC brood_inference PRIVATE protobuf::libprotobuf-lite)
+target_link_libraries(brood_onnx PUBLIC brood_inference brood_table PRIVATE protobuf::libprotobuf-lite)
 
 # In a namespace of its own, so that a program can link both brood and ONNX. The code runs once.
 set_source_files_properties(onnx_graph.cpp ${generated_source} PROPERTIES
