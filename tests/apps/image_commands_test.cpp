@@ -34,7 +34,9 @@ class ImageCommands : public testing::Test {
 
   Ended search(const std::string& out, const Words& more = {}) const {
     Words words{"search", "photos", "--out", out};
-    for (const auto& [name, value] : tiny_search_settings()) words.insert(words.end(), {"--" + name, value});
+    SettingValues settings = tiny_search_settings();
+    settings.erase("test-share");
+    for (const auto& [name, value] : settings) words.insert(words.end(), {"--" + name, value});
     words.insert(words.end(), more.begin(), more.end());
     return run(words);
   }
