@@ -42,7 +42,7 @@ def parse_options() -> argparse.Namespace:
     add("--out", ROOT / "runs" / "gpu-check", "where log.txt and results.jsonl are added to")
     add("--data", Path("/usr/share/datasets/fashion-mnist"), "CIFAR-10 or IDX files, for search and accuracy")
     add("--filter", "*", "GoogleTest's pattern for the tests to run")
-    add("--search-options", "--population 8 --generations 2 --epochs 1 --final-epochs 3", "for brood search")
+    add("--search-options", "--time-budget 30s", "for brood search")
     add("--steps", 8, "timed steps for each genome")
     add("--lanes", "1,2,4,8,20", "the counts that brood tries")
     add("--first", "2", "genomes for torch.compile: one number, or one for each population")

@@ -170,6 +170,7 @@ def accuracy(runner: Runner, options: Namespace) -> Rows:
     recipe = [data_folder(options), *ACCURACY_RECIPE, "--epochs", options.epochs]
     with tempfile.TemporaryDirectory() as folder:
         train = ["train", *recipe, "--schedule", "linear", "--final-cutout", 0]
+        train += ["--muon-rate", 0, "--alternate-flips", "false"]
         runs = [
             brood(options, *train, "--seed", seed, "--out", f"{folder}/{seed}") for seed in ACCURACY_SEEDS
         ]

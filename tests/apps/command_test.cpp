@@ -101,6 +101,47 @@ TEST_F(Commands, SearchHandsBackItsFittestGenomeTrained) {
   EXPECT_EQ(json("resume run"), result);
 }
 
+TEST_F(Commands, TrainTakesAnyMemberOfTheParetoFront) {
+  folder.write("mine.txt", "B16x2-Pmax\r\n# the smallest\r\nd4x1\r\n");
+  output(search("run --finalists 2 --start-from mine.txt"));
+  const Json history = json("history run").at("history");
+  EXPECT_EQ(history.at(1).at("genome"), "D4x1");
+  EXPECT_EQ(history.back().at("round"), 1);
+  const Json front = json("history run --pareto parameters").at("history");
+  for (const Json& member : front) {
+    for (const Json& row : history) {
+      EXPECT_FALSE(row.at("round") == 0 && row.at("parameters") < member.at("parameters") &&
+                   row.at("accuracy") >= member.at("accuracy"));
+    }
+  }
+  const std::string train =
+      "train . --config tiny.toml --from run --pareto parameters --out member --member ";
+  expect_exit(2, train + std::to_string(front.size() + 1), "--member");
+  EXPECT_EQ(json(train + front.back().at("member").dump()).at("genome"), front.back().at("genome"));
+  expect_exit(2, "history run --pareto latency", "--max-latency");
+}
+
+TEST_F(Commands, ABudgetedSearchSurvivesAKill) {
+  expect_exit(2, "search . --out run --time-budget 10", "unit");
+  const std::string timed = "search . --out run --time-budget 4s --checkpoint-seconds 0";
+  ASSERT_EQ(start(timed).signal_when(SIGKILL, once_in_final_training("run")).status, -SIGKILL);
+  const std::string history = output("history run");
+  EXPECT_TRUE(json("resume run").at("test_accuracy").is_number());
+  EXPECT_EQ(output("history run"), history);
+}
+
+TEST_F(Commands, WithoutABudgetTheExpectedTimeComesFirst) {
+  const std::string errors = start(search("run --generations 1")).wait().errors;
+  EXPECT_LT(errors.find("expect about"), errors.find("generation 0"));
+}
+
+TEST_F(Commands, BenchRankingCorrelatesShortAndFullTrainings) {
+  const Json result = json("bench ranking . --config tiny.toml --genomes -", "B8x1\nC8x1\nD4x1\nR8x1-Pmax\n");
+  ASSERT_EQ(result.at("results").size(), 4);
+  for (const Json& row : result.at("results")) EXPECT_GT(row.at("final_accuracy").get<double>(), 0.4);
+  EXPECT_EQ(result.at("correlations").size(), 3);
+}
+
 TEST_F(Commands, LanesAndDevicesChangeNothingButTheSeedDoes) {
   output(search("one --lanes 1 --seed 0"));
   output(search("three --lanes 3"));
@@ -212,7 +253,7 @@ TEST_F(Commands, AThousandNetworksLeaveMemoryAndTheFolderLevel) {
 TEST_F(Commands, HistoryKeepsTextAsText) {
   output(search("run --generations 1 --population 1"));
   Database(folder / "run/run.db").run("UPDATE evaluations SET cause = ?", {"=1+1, \"x\""});
-  EXPECT_TRUE(output("history run").ends_with(",\"'=1+1, \"\"x\"\"\"\n"));
+  EXPECT_TRUE(output("history run").ends_with(",\"'=1+1, \"\"x\"\"\",0\n"));
 }
 
 TEST_F(Commands, BadInputIsExitStatusTwoAndLeavesNoRun) {

@@ -51,7 +51,7 @@ std::vector<NamedTensor> next_batch(Network& network, const Pass& pass, const Im
     for (int index = 0; index < set.shape.values(); ++index) {
       const int pixel = index / op.image_channels;
       images.values.push_back(sample_value(op, {set.pixels.data()}, sample, pixel / width, pixel % width,
-                                           index % op.image_channels));
+                                           {index % op.image_channels}));
     }
   }
   return {images, labels};
@@ -64,7 +64,7 @@ void dump(Device& device, const std::string& genome, int batch, int side, const 
                                .batch = batch,
                                .evaluation_images = batch,
                                .padding = 1,
-                               .flip = true,
+                               .flip = Flip::random,
                                .schedule = {2, {0, steps - 1}, {0.001F, 0.01F}},
                                .weight_decay = 0.01F,
                                .nesterov = true,

@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from model import Network
 from safetensors.torch import load_file
 
-GENOMES = ["R16x2-Pmax", "B16x1-Pavg-Pavg-F", "B16x1-Pmax-D12x2c8", "D4x2-Pavg-R11x1"]
+GENOMES = ["R16x2-Pmax", "B16x1-Pavg-Pavg-F", "B16x1-Pmax-D12x2c8", "D4x2-Pavg-R11x1", "C12x2-Pavg-C8x1"]
 STEPS = 10
 
 
