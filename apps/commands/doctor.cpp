@@ -31,7 +31,7 @@ std::shared_ptr<const ImageSet> striped_images(int count, std::uint64_t seed) {
 void self_test(Device& device) {
   constexpr double least_accuracy = 0.95;
   const ResidentData resident(device, classes, striped_images(512, 1), striped_images(200, 2));
-  const TrainingTask task{parse_architecture("B16x1-Pmax-D8x2c8-Pavg-R16x1"),
+  const TrainingTask task{parse_architecture("S2-B16x1-Pmax-D8x2c8-Pavg-R16x1-C16x1"),
                           {.batch = 32, .epochs = 6, .rate = 0.05F}};
   const std::unique_ptr<Lane> lane = device.make_lane(Sharing::population);
   const auto train_once = [&] {

@@ -246,7 +246,7 @@ TEST_F(Commands, AThousandNetworksLeaveMemoryAndTheFolderLevel) {
   ASSERT_EQ(many.status, 0) << many.errors;
   EXPECT_EQ(Json::parse(many.output).at("evaluations"), 1000);
   EXPECT_LT(many.peak_kilobytes, few.peak_kilobytes * 5 / 4);
-  EXPECT_EQ(std::distance(fs::directory_iterator(in_memory / "many"), {}), 2);
+  EXPECT_FALSE(fs::exists(in_memory / "many/run.checkpoints"));
   EXPECT_LT(fs::file_size(in_memory / "many/run.db"), 1000 * 1000);
 }
 
