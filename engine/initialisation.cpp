@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <span>
 
 #include "engine/hash.h"
 #include "kernels/random.h"
@@ -53,20 +52,6 @@ std::vector<float> initial_parameters(const Program& program, std::uint64_t seed
     }
   }
   return parameters;
-}
-
-void start_as_identity(const Program& program, std::vector<float>& parameters) {
-  const auto first = std::ranges::find(program.tensors, Role::convolution, &ParameterTensor::role);
-  for (const ParameterTensor& tensor : std::span(first + 1, program.tensors.end())) {
-    if (tensor.role != Role::convolution || tensor.taps == 1 || tensor.outputs.size() < tensor.inputs.size())
-      continue;
-    for (std::size_t channel = 0; channel < tensor.inputs.size(); ++channel) {
-      const auto row = parameters.begin() + tensor.first +
-                       std::ptrdiff_t{tensor.outputs[channel]} * tensor.taps * tensor.input_pitch;
-      std::fill_n(row, tensor.taps * tensor.input_pitch, 0.0F);
-      row[tensor.taps / 2 * tensor.input_pitch + tensor.inputs[channel]] = 1;
-    }
-  }
 }
 
 }  // namespace brood

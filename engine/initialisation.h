@@ -11,7 +11,4 @@ namespace brood {
 /// on the seed, its tensor's name and shape, and its place in PyTorch's layout.
 std::vector<float> initial_parameters(const Program& program, std::uint64_t seed);
 
-/// Makes each 3×3 convolution but the first pass its first inputs on unchanged, as its first outputs.
-void start_as_identity(const Program& program, std::vector<float>& parameters);
-
 }  // namespace brood

@@ -98,16 +98,14 @@ void validate(const Recipe& recipe) {
 std::string to_string(const Recipe& recipe) {
   // The binding stops compiling when a field is added, so that none is left out of a key.
   const auto& [batch, epochs, rate, schedule, warmup, momentum, nesterov, weight_decay, decay_norms,
-               label_smoothing, padding, flip, cutout, alternate_flips, muon_rate, muon_momentum,
-               identity_start, averaging] = recipe;
+               label_smoothing, padding, flip, cutout, alternate_flips, muon_rate, muon_momentum, averaging] =
+      recipe;
   return fmt::format(
       "batch={} epochs={} rate={} schedule={} warmup={} momentum={} nesterov={} weight-decay={} "
-      "decay-norms={} "
-      "label-smoothing={} padding={} flip={} cutout={} alternate-flips={} muon-rate={} muon-momentum={} "
-      "identity-start={} averaging={}",
+      "decay-norms={} label-smoothing={} padding={} flip={} cutout={} alternate-flips={} muon-rate={} "
+      "muon-momentum={} averaging={}",
       batch, epochs, rate, to_string(schedule), warmup, momentum, nesterov, weight_decay, decay_norms,
-      label_smoothing, padding, flip, cutout, alternate_flips, muon_rate, muon_momentum, identity_start,
-      averaging);
+      label_smoothing, padding, flip, cutout, alternate_flips, muon_rate, muon_momentum, averaging);
 }
 
 ProgramOptions program_options(const Recipe& recipe, int images) {

@@ -38,8 +38,7 @@ struct Recipe {
   bool alternate_flips = false;  ///< each image is mirrored in every second epoch, not at random
   float muon_rate = 0;           ///< at its peak; 0 leaves the convolutions to SGD
   float muon_momentum = 0.8F;
-  bool identity_start = false;  ///< a 3×3 convolution starts by passing its inputs on
-  float averaging = 0;          ///< share of the training, at its end, over which the weights are averaged
+  float averaging = 0;  ///< share of the training, at its end, over which the weights are averaged
 
   bool operator==(const Recipe&) const = default;
 

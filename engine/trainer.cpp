@@ -11,7 +11,6 @@
 
 #include "engine/checkpoint.h"
 #include "engine/hash.h"
-#include "engine/initialisation.h"
 #include "engine/network.h"
 #include "engine/slicer.h"
 #include "kernels/errors.h"
@@ -38,7 +37,7 @@ class Training {
         averaged_legs_(static_cast<int>(std::lround(task.recipe.averaging * static_cast<float>(legs_)))) {}
 
   Outcome run() {
-    start();
+    restore();
     network_.train(data_.training, 0);
     Outcome outcome;
     std::int64_t end = 0;
@@ -145,18 +144,13 @@ class Training {
     saved_at_ = Clock::now();
   }
 
-  void start() {
-    std::optional<Checkpoint> checkpoint;
-    if (!control_.checkpoint.empty()) checkpoint = read_checkpoint(control_.checkpoint, identity());
-    if (checkpoint) {
-      network_.restore(checkpoint->snapshot);
-      state_ = {std::move(checkpoint->losses), std::move(checkpoint->weight_sums)};
-      step_ = saved_step_ = network_.state().step;
-    } else if (task_.recipe.identity_start) {
-      std::vector<float> parameters = network_.parameters();
-      start_as_identity(network_.program(), parameters);
-      network_.set_parameters(parameters);
-    }
+  void restore() {
+    if (control_.checkpoint.empty()) return;
+    std::optional<Checkpoint> checkpoint = read_checkpoint(control_.checkpoint, identity());
+    if (!checkpoint) return;
+    network_.restore(checkpoint->snapshot);
+    state_ = {std::move(checkpoint->losses), std::move(checkpoint->weight_sums)};
+    step_ = saved_step_ = network_.state().step;
   }
 
   const TrainingTask& task_;

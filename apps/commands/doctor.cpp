@@ -32,7 +32,7 @@ void self_test(Device& device) {
   constexpr double least_accuracy = 0.95;
   const ResidentData resident(device, classes, striped_images(512, 1), striped_images(200, 2));
   const TrainingTask task{parse_architecture("S2-B16x1-Pmax-D8x2c8-Pavg-R16x1-C16x1"),
-                          {.batch = 32, .epochs = 6, .rate = 0.05F}};
+                          {.batch = 32, .epochs = 6, .rate = 0.05F, .muon_rate = 0.05F}};
   const std::unique_ptr<Lane> lane = device.make_lane(Sharing::population);
   const auto train_once = [&] {
     return train(*lane, device.target(Sharing::population), task, resident.data(), {.keep_weights = true});

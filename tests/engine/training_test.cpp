@@ -104,7 +104,7 @@ TEST_P(Training, LearnsAndReportsItsProgress) {
 
 TEST_P(Training, MuonLearnsAndResumesWithItsAverage) {
   task.recipe.muon_rate = 0.1F;
-  task.recipe.identity_start = task.recipe.alternate_flips = true;
+  task.recipe.alternate_flips = true;
   task.recipe.averaging = 0.25F;
   const Outcome whole = run();
   EXPECT_GT(whole.accuracies.at(0), 0.9);

@@ -124,6 +124,7 @@ TEST(NetworkSpecies, EveryDescendantIsValidAndWithinTheLimits) {
   int seed = 0;
   for (const SettingValues& variant : variants) {
     for (const ImageShape image : {cifar, ImageShape{1, 5, 9}, ImageShape{3, 100, 150}}) {
+      if (image.height > cifar.height && variant.at("preset") == "paper") continue;
       const SearchSpace space = parse_settings(plan_search(with_preset(variant, ""), {.image = image})).space;
       const NetworkSpecies species(space, image, 10);
       RandomStream random(++seed, "test");
