@@ -105,7 +105,7 @@ class Driver {
     const Features& features = batch_.set.features;
     const int largest = batch_.set.largest_pair;
     const std::int64_t block_bytes =
-        member_floats(largest) * sizeof(float) + most_tasks_a_block * sizeof(cuda::SvmTask);
+        member_floats(largest) * sizeof(float) + sizeof(Trail) + most_tasks_a_block * sizeof(cuda::SvmTask);
     const std::int64_t set_bytes = features.values.size() * sizeof(double) + rows_ * sizeof(int);
     const std::int64_t least_bytes = set_bytes + block_bytes + setting_bytes() + variable_bytes(largest);
     require_memory(batch_, least_bytes);
@@ -125,6 +125,7 @@ class Driver {
         {cuda::svm_blocks(resident_.hardware), batch_.jobs() * parts_, 1 + spare / 2 / block_bytes}));
     spare -= (blocks_ - 1) * block_bytes;
     member_values_ = allocate<float>(stream_, blocks_ * member_floats(largest));
+    trails_ = allocate<Trail>(stream_, blocks_);
     tasks_ = allocate<cuda::SvmTask>(stream_, blocks_ * most_tasks_a_block);
     // With few matrices to a wave, most of the card would idle.
     stores_matrices_ = rows_ * rows_ * std::int64_t{sizeof(float)} <= spare / 4;
@@ -220,8 +221,9 @@ class Driver {
     }
     const auto count = static_cast<int>(tasks.size());
     write(stream_, tasks_.get(), tasks);
-    cuda::enqueue(site(), cuda::SvmLaunch{tasks_.get(), count, std::min(blocks_, count),
-                                          batch_.set.largest_pair, slice_microseconds, member_values_.get()});
+    cuda::enqueue(site(),
+                  cuda::SvmLaunch{tasks_.get(), count, std::min(blocks_, count), batch_.set.largest_pair,
+                                  slice_microseconds, member_values_.get(), trails_.get()});
     read(stream_, tasks_.get(), tasks);
 
     double microseconds = 0;
@@ -268,6 +270,7 @@ class Driver {
   bool stores_matrices_ = false;
   DeviceArray<int> folds_;
   DeviceArray<float> member_values_;
+  DeviceArray<Trail> trails_;
   DeviceArray<cuda::SvmTask> tasks_;
 };
 

@@ -67,8 +67,8 @@ Problem Batch::problem(std::int64_t job, int part) const {
   const double cost = settings[setting_of(job)].cost;
   const std::int64_t usual_cap = std::max<std::int64_t>(300'000, std::int64_t{100} * pair.rows.count);
   return {.rows = pair.rows,
-          .positive_cost = cost * set.class_weights[pair.positive],
-          .negative_cost = cost * set.class_weights[pair.negative],
+          .bounds = {pair.rows.positives, cost * set.class_weights[pair.positive],
+                     cost * set.class_weights[pair.negative]},
           .folds = folds.data(),
           .held_out_fold = part == seed_part() ? no_fold : part,
           .tolerance = options.tolerance,

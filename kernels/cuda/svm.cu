@@ -66,15 +66,15 @@ void enqueue_table(const Site& site, const KernelValues& values, Value* table) {
 struct BlockMemory {
   svm::WorkingSet set;
   SvmTask task;
-  double shared_values[most_threads * 4];
+  double shared_values[most_threads * 5];
   /// A warp may post its next keys while others still read the last, so two sets take turns.
   alignas(16) int keys[2][2][most_warps];
 };
 
 class BlockTeam {
  public:
-  BROOD_DEVICE BlockTeam(BlockMemory& memory, float* member_values)
-      : memory_(memory), member_values_(member_values) {}
+  BROOD_DEVICE BlockTeam(BlockMemory& memory, svm::Trail& trail, float* member_values)
+      : memory_(memory), trail_(trail), member_values_(member_values) {}
 
   BROOD_DEVICE static int rank() { return thread_index(); }
   BROOD_DEVICE static int threads() { return block_threads(); }
@@ -102,6 +102,7 @@ class BlockTeam {
   }
 
   BROOD_DEVICE svm::WorkingSet& set() const { return memory_.set; }
+  BROOD_DEVICE svm::Trail& trail() const { return trail_; }
 
   BROOD_DEVICE float diagonal(int pair_row) const {
     const int row = in_set(pair_row);
@@ -193,6 +194,7 @@ class BlockTeam {
   }
 
   BlockMemory& memory_;
+  svm::Trail& trail_;
   float* member_values_;
   int slots_ = 0;
   int turn_ = 0;
@@ -207,7 +209,8 @@ BROOD_KERNEL(most_threads, 2) solve_kernel(char* /*arena*/, BROOD_ARGUMENT SvmLa
     sync_block();
     if (thread_index() == 0) memory.task = solves.tasks[index];
     sync_block();
-    BlockTeam team(memory, solves.member_values + block_x() * svm::member_floats(solves.largest_pair));
+    BlockTeam team(memory, solves.trails[block_x()],
+                   solves.member_values + block_x() * svm::member_floats(solves.largest_pair));
     svm::Progress progress = memory.task.progress;
     while (!progress.ended() && team.microseconds() < allowance)
       svm::advance(team, memory.task.problem, progress);

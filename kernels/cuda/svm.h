@@ -39,6 +39,7 @@ struct SvmLaunch {
   int largest_pair = 0;
   float microseconds = 0;
   float* member_values = nullptr;  ///< `member_floats` for each block
+  svm::Trail* trails = nullptr;    ///< one for each block
 };
 
 /// How many the card runs at once.

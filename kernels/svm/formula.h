@@ -3,6 +3,7 @@
 #pragma once
 
 #include <bit>
+#include <cmath>
 #include <cstdint>
 #include <limits>
 #include <type_traits>
@@ -46,19 +47,18 @@ BROOD_SHARED Real decay(Real x) {
   constexpr Real ln2_head = 355.0 / 512;  // so short that its multiples are exact
   constexpr auto ln2_tail = static_cast<Real>(-2.1219444005469058e-4);
 
-  const Real bounded = greater(x, least);
-  const Real rounded = bounded * log2_e + rounder;
+  const Real rounded = x * log2_e + rounder;
   const Real halvings = rounded - rounder;
-  const Real rest = bounded - halvings * ln2_head - halvings * ln2_tail;
+  const Real rest = x - halvings * ln2_head - halvings * ln2_tail;
   const Real series = exponential_series<0, (single ? 7 : 12)>(rest);
   const Bits value = std::bit_cast<Bits>(series) + (std::bit_cast<Bits>(rounded) << fraction_bits);
-  return x > least ? std::bit_cast<Real>(value) : 0;
+  return std::bit_cast<Real>(value & -static_cast<Bits>(x > least));
 }
 
-/// The distance is taken in double, since its terms cancel.
+/// The distance is taken in double, since its terms cancel. Rounding may still leave it just below zero.
 template <class Real>
 BROOD_SHARED Real radial_part(const Kernel& kernel, double product, double norms) {
-  return decay(lesser<Real>(static_cast<Real>(kernel.gamma * (2 * product - norms)), 0));
+  return decay(-std::abs(static_cast<Real>(kernel.gamma * (norms - 2 * product))));
 }
 
 BROOD_SHARED double polynomial_part(const Kernel& kernel, double product) {
@@ -68,12 +68,16 @@ BROOD_SHARED double polynomial_part(const Kernel& kernel, double product) {
          ((kernel.degree & 4) != 0 ? square * square : 1);
 }
 
+template <class Real>
+BROOD_SHARED Real mixture(const Kernel& kernel, double product, double norms) {
+  return static_cast<Real>(kernel.mix * radial_part<Real>(kernel, product, norms) +
+                           (1 - kernel.mix) * polynomial_part(kernel, product));
+}
+
 /// From u·v and u·u + v·v.
 template <class Real>
 BROOD_SHARED Real kernel_value(const Kernel& kernel, double product, double norms) {
-  const Real radial = radial_part<Real>(kernel, product, norms);
-  if (kernel.mix == 1) return radial;
-  return static_cast<Real>(kernel.mix * radial + (1 - kernel.mix) * polynomial_part(kernel, product));
+  return kernel.mix == 1 ? radial_part<Real>(kernel, product, norms) : mixture<Real>(kernel, product, norms);
 }
 
 }  // namespace brood::svm

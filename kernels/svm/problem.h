@@ -41,12 +41,25 @@ struct Variables {
   }
 };
 
+/// Of the weights of rows that are not held out.
+struct Bounds {
+  int positives = 0;
+  double positive_cost = 0;
+  double negative_cost = 0;
+
+  BROOD_SHARED double upper(int row) const { return row < positives ? positive_cost : 0; }
+  BROOD_SHARED double lower(int row) const { return row < positives ? 0 : -negative_cost; }
+  BROOD_SHARED double toward(int row, double change) const { return change > 0 ? upper(row) : lower(row); }
+  BROOD_SHARED std::uint8_t freedom(int row, double weight) const {
+    return (weight < upper(row) ? can_rise : 0) | (weight > lower(row) ? can_fall : 0);
+  }
+};
+
 inline constexpr int no_fold = -2;
 
 struct Problem {
   PairRows rows;
-  double positive_cost = 0;
-  double negative_cost = 0;
+  Bounds bounds;
   const int* folds = nullptr;  ///< of each row of the set
   int held_out_fold = no_fold;
   double tolerance = 0;
@@ -56,12 +69,6 @@ struct Problem {
   std::int64_t seed_iterations = 0;
 
   BROOD_SHARED bool held_out(int row) const { return folds[rows.in_set(row)] == held_out_fold; }
-  // These three are for rows that are not held out.
-  BROOD_SHARED double upper(int row) const { return row < rows.positives ? positive_cost : 0; }
-  BROOD_SHARED double lower(int row) const { return row < rows.positives ? 0 : -negative_cost; }
-  BROOD_SHARED std::uint8_t freedom(int row, double weight) const {
-    return (weight < upper(row) ? can_rise : 0) | (weight > lower(row) ? can_fall : 0);
-  }
 };
 
 /// Of a round's working set; a power of two.
@@ -73,6 +80,14 @@ BROOD_SHARED std::int64_t member_floats(int rows) {
   const int members = rows < most_members ? rows : most_members;
   return std::int64_t{members} * member_pitch(members);
 }
+
+/// Where a working set stood at its last leap, and how it had moved since the one before.
+struct Trail {
+  double weights[most_members];
+  double gradients[most_members];
+  double weight_moves[most_members];
+  double gradient_drops[most_members];
+};
 
 enum class Stage : std::uint8_t { fresh, warm, cold, converged, capped };
 

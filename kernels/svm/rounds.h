@@ -7,6 +7,10 @@
 
 namespace brood::svm {
 
+// A round ends when its own gap has shrunk so far, or after so many steps.
+inline constexpr double gap_left_by_a_round = 0.1;
+inline constexpr int steps_a_member = 50;
+
 /// Gives the first `size` members the weights in their slots.
 template <class Team>
 BROOD_TEAM void commit(Team& team, const Problem& problem, int size) {
@@ -25,7 +29,7 @@ BROOD_TEAM void commit(Team& team, const Problem& problem, int size) {
     set.changed_rows()[place] = row;
     set.changes()[place++] = weight - variables.weights[row];
     variables.weights[row] = weight;
-    variables.freedoms[row] = problem.held_out(row) ? 0 : problem.freedom(row, weight);
+    variables.freedoms[row] = problem.held_out(row) ? 0 : problem.bounds.freedom(row, weight);
   }
   team.sync();
   team.subtract_changes(sums.total);
@@ -40,7 +44,7 @@ BROOD_TEAM void reset(Team& team, const Problem& problem, bool warm) {
     const double weight = warm ? problem.seed.weights[row] : 0;
     variables.weights[row] = weight;
     variables.gradients[row] = warm ? problem.seed.gradients[row] : problem.rows.label(row);
-    variables.freedoms[row] = problem.held_out(row) ? 0 : problem.freedom(row, weight);
+    variables.freedoms[row] = problem.held_out(row) ? 0 : problem.bounds.freedom(row, weight);
   }
   team.sync();
 }
@@ -67,10 +71,10 @@ BROOD_TEAM void revise_weights(Team& team, const Problem& problem, Prepare prepa
 template <class Team>
 BROOD_TEAM double pour(Team& team, const Problem& problem, double excess, std::uint8_t needed) {
   // Rounding must not leave a weight just off its bound, where it would count as free and decide rho.
-  const double crumb = 1e-10 * lesser(problem.positive_cost, problem.negative_cost);
+  const double crumb = 1e-10 * lesser(problem.bounds.positive_cost, problem.bounds.negative_cost);
   if (std::abs(excess) <= crumb) return 0;
   const Variables variables = problem.variables;
-  const auto bound = [&](int row) { return excess > 0 ? problem.upper(row) : problem.lower(row); };
+  const auto bound = [&](int row) { return problem.bounds.toward(row, excess); };
   const auto room = [&](int row) {
     return (variables.freedoms[row] & needed) == needed ? std::abs(bound(row) - variables.weights[row]) : 0;
   };
@@ -107,7 +111,7 @@ BROOD_TEAM void start_warm(Team& team, const Problem& problem) {
         removed += weight;
         return 0.0;
       });
-  double excess = sum_across(team, removed).total;
+  double excess = total_across(team, removed);
   const std::uint8_t direction = excess > 0 ? can_rise : can_fall;
   for (int pass = 0; pass < 2; ++pass)
     excess = pour(team, problem, excess, pass == 0 ? can_rise | can_fall : direction);
@@ -116,7 +120,7 @@ BROOD_TEAM void start_warm(Team& team, const Problem& problem) {
 /// Easy problems move each weight once or twice, and do best with small working sets. Hard ones need all
 /// their free weights in one set, and they show themselves by their iterations.
 BROOD_SHARED int member_limit(const Problem& problem, std::int64_t iterations) {
-  const std::int64_t wanted = 128 + problem.rows.count / 32 + iterations / 8;
+  const std::int64_t wanted = 128 + problem.rows.count / 32 + iterations / 6;
   return static_cast<int>(lesser<std::int64_t>(wanted, most_members));
 }
 
@@ -142,8 +146,12 @@ BROOD_TEAM void advance(Team& team, const Problem& problem, Progress& progress) 
       progress.iterations + (progress.stage == Stage::warm ? problem.seed_iterations : 0);
   const int size = choose_members(team, problem, extremes, member_limit(problem, experience));
   const RoundPlan plan{
-      size, static_cast<int>(lesser<std::int64_t>(20 * size, problem.iteration_cap - progress.iterations)),
-      greater(0.1 * extremes.gap(), 0.9 * problem.tolerance), 1};
+      .size = size,
+      .most_iterations = static_cast<int>(
+          lesser<std::int64_t>(steps_a_member * size, problem.iteration_cap - progress.iterations)),
+      // A little below the tolerance, or rounding in the working set would call for many last rounds.
+      .target_gap = greater(gap_left_by_a_round * extremes.gap(), 0.9 * problem.tolerance),
+      .leaps = experience > problem.rows.count};
   // A round that rounding has stalled counts too, so that the cap ends the solve.
   progress.iterations += greater(optimise(team, problem, plan, extremes.bottom), 1);
   commit(team, problem, size);

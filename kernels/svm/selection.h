@@ -14,7 +14,7 @@ struct Extremes {
 
   BROOD_SHARED double gap() const { return top - bottom; }
 
-  BROOD_SHARED void include(const Extremes& later) {
+  BROOD_SHARED void operator+=(const Extremes& later) {
     if (later.top > top) {
       top = later.top;
       top_row = later.top_row;
@@ -37,18 +37,14 @@ BROOD_SHARED Extremes extremes_of(const Variables& variables, Stretch rows) {
   for (int row = rows.first; row < rows.end; ++row) {
     const double gradient = variables.gradients[row];
     const std::uint8_t freedoms = variables.freedoms[row];
-    extremes.include(
-        {gradient - handicap(freedoms, can_rise), gradient + handicap(freedoms, can_fall), row, row});
+    extremes += {gradient - handicap(freedoms, can_rise), gradient + handicap(freedoms, can_fall), row, row};
   }
   return extremes;
 }
 
 template <class Team>
 BROOD_TEAM Extremes find_extremes(Team& team, const Problem& problem) {
-  const Extremes* parts = team.share(extremes_of(problem.variables, stretch_of(team, problem.rows.count)));
-  Extremes extremes;
-  for (int thread = 0; thread < team.threads(); ++thread) extremes.include(parts[thread]);
-  return extremes;
+  return total_across(team, extremes_of(problem.variables, stretch_of(team, problem.rows.count)));
 }
 
 /// How far a row's gradient lies from each extreme, in bins; `histogram_bins` if it is no candidate.
@@ -97,7 +93,7 @@ struct Tally {
 template <class Team>
 BROOD_TEAM int choose_members(Team& team, const Problem& problem, const Extremes& extremes, int limit) {
   // Rows beyond this share of the gap from an extreme are unlikely to move before the round ends.
-  const double reach = 0.9;
+  constexpr double reach = 0.8;
   const double bins_per_unit = histogram_bins / (reach * extremes.gap());
   const Variables variables = problem.variables;
   const Stretch rows = stretch_of(team, problem.rows.count);

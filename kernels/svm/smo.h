@@ -1,30 +1,14 @@
 // Sequential minimal optimisation of a working set, with the second-order choice of Fan, Chen and Lin (2005).
-//
-// Choices compare keys: the bits of a float, whose lowest are replaced by a slot's tag. One integer maximum
-// then gives the best slot, and negative values and slots that cannot move lose to all others.
 #pragma once
 
 #include <cmath>
 
-#include "kernels/svm/team.h"
+#include "kernels/svm/leap.h"
 
 namespace brood::svm {
 
 /// Stands in for a curvature that rounding has made zero or negative.
 inline constexpr float least_curvature = 1e-12F;
-
-BROOD_SHARED int tag_of(int slot, bool movable) {
-  return movable ? slot : slot | std::numeric_limits<int>::min();
-}
-BROOD_SHARED int key_of(float value, int tag) { return (std::bit_cast<int>(value) & -most_members) | tag; }
-BROOD_SHARED int slot_of(int key) { return key & (most_members - 1); }
-
-BROOD_SHARED void place_weight(const Problem& problem, WorkingSet& set, int slot, double weight) {
-  const std::uint8_t freedoms = problem.freedom(set.members[slot], weight);
-  set.weights[slot] = weight;
-  set.rise_tags[slot] = tag_of(slot, (freedoms & can_rise) != 0);
-  set.fall_tags[slot] = tag_of(slot, (freedoms & can_fall) != 0);
-}
 
 /// Fills the members' slots, and returns the one that should rise first.
 template <class Team>
@@ -34,7 +18,7 @@ BROOD_TEAM int load_members(Team& team, const Problem& problem, int size, double
   for (int slot = team.rank(); slot < padded_slots(size); slot += team.threads()) {
     if (slot >= size) set.members[slot] = 0;
     const int row = set.members[slot];
-    place_weight(problem, set, slot, problem.variables.weights[row]);
+    place_weight(problem.bounds, set, slot, problem.variables.weights[row]);
     if (slot >= size) set.rise_tags[slot] = set.fall_tags[slot] = tag_of(slot, false);
     set.gradients[slot] = problem.variables.gradients[row];
     set.levels[slot] = static_cast<float>(set.gradients[slot] - lowest_gradient);
@@ -80,18 +64,18 @@ struct Step {
   double fallen_gradient;
 };
 
-/// Goes `relaxation` times the way to the minimum, which gains for any factor below 2, or up to a bound.
+/// Goes to the minimum, or up to a bound.
 BROOD_SHARED Step two_variable_step(const Problem& problem, const WorkingSet& set, int rising, int falling,
-                                    double between, double relaxation) {
+                                    double between) {
   const double slope = set.gradients[rising] - set.gradients[falling];
   const double fallen_curvature = set.diagonal[falling] - between;
   const double curvature =
       greater<double>(set.diagonal[rising] - between + fallen_curvature, least_curvature);
-  const double upper = problem.upper(set.members[rising]);
-  const double lower = problem.lower(set.members[falling]);
+  const double upper = problem.bounds.upper(set.members[rising]);
+  const double lower = problem.bounds.lower(set.members[falling]);
   const double room_above = upper - set.weights[rising];
   const double room_below = set.weights[falling] - lower;
-  const double length = lesser(relaxation * slope / curvature, lesser(room_above, room_below));
+  const double length = lesser(slope / curvature, lesser(room_above, room_below));
   return {length, length == room_above ? upper : set.weights[rising] + length,
           length == room_below ? lower : set.weights[falling] - length,
           set.gradients[falling] + length * fallen_curvature};
@@ -116,11 +100,13 @@ BROOD_TEAM int follow_step(Team& team, int slots, const Step& step, int fallen,
   return best < 0 ? fallen : slot_of(best);
 }
 
+inline constexpr int steps_between_leaps = 64;
+
 struct RoundPlan {
   int size;
   int most_iterations;
   double target_gap;
-  double relaxation;
+  bool leaps;
 };
 
 /// Changes the working set alone. Returns the number of steps.
@@ -130,25 +116,31 @@ BROOD_TEAM int optimise(Team& team, const Problem& problem, const RoundPlan& pla
   const int slots = padded_slots(plan.size);
   const auto owns = [&](int slot) { return (slot & (team.threads() - 1)) == team.rank(); };
   int rising = load_members(team, problem, plan.size, lowest_gradient);
+  if (plan.leaps) start_trail(team, plan.size);
   int iterations = 0;
+  int until_leap = steps_between_leaps;
   for (; iterations < plan.most_iterations; ++iterations) {
     const float* rising_row = team.row(rising, set.fetched[rising]);
     const Partner partner = choose_partner(team, slots, rising, rising_row);
     const int falling = partner.slot;
     if (falling < 0 || partner.gap < plan.target_gap) break;
     const float* falling_row = team.row(falling, set.fetched[falling]);
-    const Step step = two_variable_step(problem, set, rising, falling, rising_row[falling], plan.relaxation);
+    const Step step = two_variable_step(problem, set, rising, falling, rising_row[falling]);
     if (!(step.length > 0)) break;
     team.sync();
     if (owns(rising)) {
-      place_weight(problem, set, rising, step.risen_weight);
+      place_weight(problem.bounds, set, rising, step.risen_weight);
       set.fetched[rising] = true;
     }
     if (owns(falling)) {
-      place_weight(problem, set, falling, step.fallen_weight);
+      place_weight(problem.bounds, set, falling, step.fallen_weight);
       set.fetched[falling] = true;
     }
     rising = follow_step(team, slots, step, falling, rising_row, falling_row);
+    if (plan.leaps && --until_leap == 0) {
+      rising = leap(team, problem, plan.size, step.fallen_gradient);
+      until_leap = steps_between_leaps;
+    }
   }
   return iterations;
 }

@@ -4,10 +4,10 @@
 //
 //   rank(), threads()      this thread, and their number, a power of two
 //   sync()                 a barrier
-//   share(value)           every thread's value, of up to 32 bytes, valid until the next share; also a
+//   share(value)           every thread's value, of up to 40 bytes, valid until the next share; also a
 //   barrier maximise(keys...)      replaces each int with the greatest of any thread; also a barrier
 //   increment(counter)     atomically
-//   set()                  its WorkingSet
+//   set(), trail()         its WorkingSet and its Trail
 //   diagonal(row)          K(row, row)
 //   begin_round(size)      after the members change
 //   row(slot, fetched)     kernel values between one member and all, kept for the round. Unless `fetched`,
@@ -23,9 +23,13 @@
 #ifdef __CUDACC__
 #define BROOD_TEAM __device__ __forceinline__
 #define BROOD_UNALIASED  // would allow loads that miss what the block has written
+#define BROOD_REORDERABLE(clauses)
 #else
 #define BROOD_TEAM inline
 #define BROOD_UNALIASED __restrict
+/// Lets the next loop keep its sums in a vector's lanes.
+#define BROOD_REORDERABLE(clauses) _Pragma(BROOD_QUOTED(omp simd clauses))
+#define BROOD_QUOTED(words) #words
 #endif
 
 namespace brood::svm {
@@ -63,6 +67,21 @@ template <class Team>
 BROOD_TEAM Stretch stretch_of(const Team& team, int count) {
   const int length = (count + team.threads() - 1) / team.threads();
   return {lesser(team.rank() * length, count), lesser((team.rank() + 1) * length, count)};
+}
+
+/// Adds up the threads' values with +=, in their order.
+template <class Team, class T>
+BROOD_TEAM T total_across(Team& team, T value) {
+  const auto add_up = [&](int first, int count) {
+    const T* values = team.share(value) + first;
+    value = values[0];
+    for (int index = 1; index < count; ++index) value += values[index];
+  };
+  const int groups = lesser(team.threads(), 16);
+  const int group_threads = team.threads() / groups;
+  add_up(team.rank() % groups * group_threads, group_threads);
+  add_up(0, groups);
+  return value;
 }
 
 template <class T>

@@ -13,13 +13,14 @@ namespace {
 /// The team of team.h, of one thread.
 struct LoneThread {
   WorkingSet& working_set;
+  Trail& working_trail;
   float* member_values;
   KernelMatrix& matrix;
   KernelMatrix::Reader& reader;
   double* gradients;
   const std::atomic<bool>& stop;
   std::ptrdiff_t pitch = 0;
-  alignas(double) std::array<std::byte, 32> shared{};
+  alignas(double) std::array<std::byte, 40> shared{};
 
   static constexpr int rank() { return 0; }
   static constexpr int threads() { return 1; }
@@ -33,6 +34,7 @@ struct LoneThread {
   static void increment(int& counter) { ++counter; }
 
   WorkingSet& set() const { return working_set; }
+  Trail& trail() const { return working_trail; }
   float diagonal(int row) const { return matrix.diagonal(row); }
   void begin_round(int size) {
     pitch = member_pitch(size);
@@ -52,17 +54,19 @@ struct LoneThread {
 }  // namespace
 
 CoreSolver::CoreSolver(int rows)
-    : set_(large_array<WorkingSet>(1)), member_values_(large_array<float>(member_floats(rows))) {}
+    : set_(large_array<WorkingSet>(1)),
+      trail_(large_array<Trail>(1)),
+      member_values_(large_array<float>(member_floats(rows))) {}
 
 std::int64_t CoreSolver::bytes(int rows, int columns) {
-  return sizeof(WorkingSet) + member_floats(rows) * sizeof(float) +
+  return sizeof(WorkingSet) + sizeof(Trail) + member_floats(rows) * sizeof(float) +
          KernelMatrix::bytes(std::min(rows, most_members), columns);
 }
 
 Progress CoreSolver::solve(const Problem& problem, KernelMatrix& matrix, const std::atomic<bool>& stop) {
   Progress progress;
   cpu::vectorised([&, problem](auto /*width*/) {
-    LoneThread team{*set_, member_values_.get(), matrix, reader_, problem.variables.gradients, stop};
+    LoneThread team{*set_, *trail_, member_values_.get(), matrix, reader_, problem.variables.gradients, stop};
     while (!progress.ended() && !stop) advance(team, problem, progress);
   });
   return stop ? Progress{} : progress;

@@ -23,6 +23,7 @@ class CoreSolver {
 
  private:
   std::shared_ptr<WorkingSet> set_;
+  std::shared_ptr<Trail> trail_;
   std::shared_ptr<float> member_values_;
   KernelMatrix::Reader reader_;
 };

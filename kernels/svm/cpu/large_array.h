@@ -17,7 +17,7 @@ std::shared_ptr<T> large_array(std::int64_t count) {
   const std::size_t bytes = std::max<std::int64_t>(count, 1) * sizeof(T);
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) throw OutOfMemory("the system refused " + std::to_string(bytes) + " bytes");
-  madvise(memory, bytes, MADV_HUGEPAGE);
+  if (bytes >= std::size_t{32} << 20) madvise(memory, bytes, MADV_HUGEPAGE);
   return {static_cast<T*>(memory), [bytes](T* array) { munmap(array, bytes); }};
 }
 

@@ -33,8 +33,14 @@ void multiply_panel(const PanelProduct& product, int first_vector, int first_poi
 template <class Real>
 void fill_values(const Kernel kernel, double norm, const double* __restrict products,
                  const double* __restrict norms, int count, Real* __restrict values) {
-  for (int point = 0; point < (count & -panel_width); ++point)
-    values[point] = kernel_value<Real>(kernel, products[point], norm + norms[point]);
+  count &= -panel_width;  // so that the compiler adds no scalar remainder, which might round differently
+  if (kernel.mix == 1) {
+    for (int point = 0; point < count; ++point)
+      values[point] = radial_part<Real>(kernel, products[point], norm + norms[point]);
+  } else {
+    for (int point = 0; point < count; ++point)
+      values[point] = mixture<Real>(kernel, products[point], norm + norms[point]);
+  }
 }
 
 }  // namespace
