@@ -78,6 +78,7 @@ std::vector<Database::Row> Database::run(const std::string& statement, std::init
 }
 
 void Database::transaction(const std::function<void()>& changes) {
+  if (sqlite3_get_autocommit(connection_.get()) == 0) return changes();
   run("BEGIN IMMEDIATE");
   try {
     changes();

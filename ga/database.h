@@ -37,7 +37,7 @@ class Database {
 
   /// Runs one statement, with `values` bound to its question marks. Throws BadInput if the file is damaged.
   std::vector<Row> run(const std::string& statement, std::initializer_list<Value> values = {});
-  /// All of what `changes` runs is stored, or none of it.
+  /// All of what `changes` runs is stored, or none of it. Within another, it is part of that one.
   void transaction(const std::function<void()>& changes);
   /// The contents of a file that holds this database.
   std::string bytes();

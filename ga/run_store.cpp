@@ -155,6 +155,15 @@ fs::path RunStore::report_path() const { return folder_ / report_name; }
 
 fs::path RunStore::checkpoint_folder() const { return folder_ / checkpoints_name; }
 
+void RunStore::in_batches(const std::function<void(const std::function<void()>& commit)>& work) {
+  database_.transaction([&] {
+    work([&] {
+      database_.run("COMMIT");
+      database_.run("BEGIN IMMEDIATE");
+    });
+  });
+}
+
 std::string RunStore::fact(const std::string& name) {
   const auto rows = database_.run("SELECT value FROM facts WHERE name = ?", {name});
   return rows.empty() ? "" : rows.front().text(0);

@@ -61,6 +61,10 @@ class RunStore {
   std::filesystem::path report_path() const;
   std::filesystem::path checkpoint_folder() const;
 
+  /// For changes that come faster than a disk commits: those made in `work` are committed together, when it
+  /// calls `commit` and when it returns.
+  void in_batches(const std::function<void(const std::function<void()>& commit)>& work);
+
   /// Empty if there is no such fact.
   std::string fact(const std::string& name);
   void set_fact(const std::string& name, const std::string& value);

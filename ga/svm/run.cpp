@@ -124,6 +124,7 @@ class Sitting {
     };
     const Generation last = search_svm(settings_, space, evaluate, [&](const Generation& generation) {
       store_.add_generation(generation);
+      reporter_.progress("searching", (generation.index + 1.0) / planned_generations(settings_));
       reporter_.note(fmt::format("generation {} ({} to go): best {:.4f} at {}", generation.index,
                                  planned_generations(settings_) - generation.index - 1,
                                  generation.best.score.fitness.value(),
@@ -215,6 +216,36 @@ class Sitting {
   RunClock clock_;
 };
 
+/// Commits as the work reports on itself, a few times a second. A commit for each evaluation would take a
+/// small table's search many times as long as its solves.
+class CommittingReporter final : public Reporter {
+ public:
+  CommittingReporter(Reporter& reporter, std::function<void()> commit)
+      : reporter_(reporter), commit_(std::move(commit)) {}
+
+  void note(std::string_view line) override { reporter_.note(line); }
+  void progress(std::string_view stage, double done) override {
+    reporter_.progress(stage, done);
+    if (since_commit_.seconds() < 0.25) return;
+    commit_();
+    since_commit_ = {};
+  }
+
+ private:
+  Reporter& reporter_;
+  std::function<void()> commit_;
+  Stopwatch since_commit_;
+};
+
+SvmResult sit(RunStore& store, Inputs& inputs, Device& device, Reporter& reporter, Stopwatch stopwatch) {
+  SvmResult result;
+  store.in_batches([&](const std::function<void()>& commit) {
+    CommittingReporter committing(reporter, commit);
+    result = Sitting(store, inputs, device, committing, stopwatch).finish();
+  });
+  return result;
+}
+
 /// Keeps the dynamic mutation rate and the grid as they were, so that the stored generations replay.
 void extend_search(RunStore& store, int generations) {
   const SvmSettings settings = svm_settings().parse(store.settings());
@@ -241,7 +272,7 @@ SvmResult start_svm_run(const NewSvmRun& request, const Hardware& hardware, Repo
   const FolderLock lock(make_folder(request.folder));
   RunStore::create(request.folder, facts, values, inputs.split);
   RunStore store(request.folder);
-  return Sitting(store, inputs, hardware.first(), reporter, stopwatch).finish();
+  return sit(store, inputs, hardware.first(), reporter, stopwatch);
 }
 
 SvmResult resume_svm_run(const Resumption& request, const Hardware& hardware, Reporter& reporter) {
@@ -263,7 +294,7 @@ SvmResult resume_svm_run(const Resumption& request, const Hardware& hardware, Re
   }
   if (!request.data.empty()) store.set_fact("data", table.string());
   compare_platform(store, hardware, reporter);
-  return Sitting(store, inputs, hardware.first(), reporter, stopwatch).finish();
+  return sit(store, inputs, hardware.first(), reporter, stopwatch);
 }
 
 }  // namespace brood

@@ -177,16 +177,19 @@ TEST_F(SvmCommands, RareClassesAreNamedAndCanBeWeighted) {
 }
 
 TEST_F(SvmCommands, KilledAndResumedEqualsUninterrupted) {
+  // Long enough for several commits, which come four times a second.
+  folder.write("rings.csv", rings(450, 1, 1.2));
   const std::string options =
-      " --population 8 --generations 6 --mutation self-adaptive --kernel mixed --outer-folds 2";
-  const Json whole = json("svm rings.csv --out whole --lanes 1" + options);
+      " --lanes 1 --c-range 0.1..10 --population 8 --generations 10 --mutation self-adaptive --kernel mixed "
+      "--outer-folds 2";
+  const Json whole = json("svm rings.csv --out whole" + options);
   const auto evaluated = [&](std::size_t count) {
     return [=, this] {
       return fs::exists(folder / "run/run.db") && RunStore(folder / "run").history().size() >= count;
     };
   };
   EXPECT_EQ(start("svm rings.csv --out run" + options).signal_when(SIGKILL, evaluated(3)).status, -SIGKILL);
-  start("resume run").signal_when(SIGINT, evaluated(20));
+  start("resume run").signal_when(SIGINT, evaluated(60));
   start("resume run").signal_when(SIGKILL, [&] {
     RunStore store(folder / "run");
     return stored_outer_fold(store, 0).has_value();
