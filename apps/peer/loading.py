@@ -109,9 +109,8 @@ def compare(brood: Path, data: Path, rounds: int) -> None:
         for _ in range(rounds)
     ]
     ours, theirs = np.median(times, axis=0)
-    print(
-        f"{data.name}: brood {ours:.2f} s, ImageFolder {theirs:.2f} s ({best[0]}, {best[1]} workers), ratio {theirs / ours:.1f}"
-    )
+    peer = f"ImageFolder {theirs:.2f} s ({best[0]}, {best[1]} workers)"
+    print(f"{data.name}: brood {ours:.2f} s, {peer}, ratio {theirs / ours:.1f}")
 
 
 def check_pixels(brood: Path, work: Path, parts: Records) -> None:

@@ -34,7 +34,7 @@ class Reader:
         return json.loads(header), np.frombuffer(pixels, np.uint8)
 
     def files(self, path, channels, height, width):
-        """Two dictionaries by file name: the CHW pixels of those that decode, and the causes of the others."""
+        """By file name: the CHW pixels of those that decode, and the causes of the others."""
         header, pixels = self.dump(path, channels, height, width)
         images = pixels.reshape(-1, height, width, channels).transpose(0, 3, 1, 2)
         names = [file.rsplit("/", 1)[-1] for file in header["files"]]

@@ -96,7 +96,7 @@ def test_unpacked_arrays_load_too(brood, tmp_path):
         ({"x": IMAGES[:0]}, "empty"),
         ({"x": IMAGES / 127.5 - 1}, "image . holds the value -.*not standardised"),
         ({"x": IMAGES * 257.0}, "scale is unknown"),
-        ({"x": np.where(IMAGES == IMAGES.max(), np.nan, 0.5)}, "nan"),
+        ({"x": np.where(IMAGES > 250, np.nan, 0.5)}, "value -?nan"),
         ({"x": IMAGES.astype(object)}, "pickled"),
         ({"x": IMAGES.astype(complex)}, "c16"),
         ({"y": LABELS[:5]}, "y.npy.*6 images"),

@@ -78,7 +78,7 @@ def test_every_kind_of_file_in_one_folder_gives_pillows_pixels(brood, tmp_path, 
         "gif": ["L", "P"],
         "tif": ["L", "RGB", "RGBA", "CMYK"],
     }
-    for seed, (suffix, mode) in enumerate((suffix, mode) for suffix in kinds for mode in kinds[suffix]):
+    for seed, (suffix, mode) in enumerate((s, m) for s in kinds for m in kinds[s]):
         picture(20 + 7 * seed, 141 - 6 * seed, mode, seed).save(tmp_path / f"{mode}.{suffix}")
     Image.frombytes("CMYK", (50, 40), picture(40, 50, "RGBA").tobytes()).save(tmp_path / "inks.jpg")
     deep = np.asarray(picture(30, 31, "L")).astype(np.uint16) * 256 + 200
