@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(brood VERSION 0.1.0 LANGUAGES CXX)
+project(brood VERSION 0.1.0 DESCRIPTION "Evolves convolutional networks and support vector machines" LANGUAGES CXX)
 
 include(cmake/Options.cmake)
 include(cmake/Cuda.cmake)
@@ -12,6 +12,11 @@ add_subdirectory(apps)
 
 if(NOT BROOD_PORTABLE)
   include(cmake/Library.cmake)
+endif()
+if(BROOD_INSTALL)
+  include(cmake/Install.cmake)
+elseif(NOT PROJECT_IS_TOP_LEVEL)
+  set_target_properties(brood PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()
 
 if(BROOD_TESTS)

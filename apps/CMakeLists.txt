@@ -2,6 +2,7 @@
 set(commands
   search
   resume
+  report
   history
   evaluate
   train
@@ -27,6 +28,8 @@ foreach(command IN LISTS commands)
 endforeach()
 configure_file(commands.cpp.in commands.cpp @ONLY)
 
+add_subdirectory(report)
+
 find_package(CLI11 REQUIRED)
 find_package(tomlplusplus REQUIRED)
 
@@ -49,7 +52,7 @@ add_executable(brood
   workload.cpp
   ${command_sources}
   ${CMAKE_CURRENT_BINARY_DIR}/commands.cpp)
-target_link_libraries(brood PRIVATE brood_ga CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(brood PRIVATE brood_ga brood_report CLI11::CLI11 nlohmann_json::nlohmann_json)
 # Without its target, toml++ is header-only.
 if(NOT BROOD_PORTABLE)
   target_link_libraries(brood PRIVATE tomlplusplus::tomlplusplus)

@@ -48,6 +48,13 @@ void add_option(CLI::App& app, const Option& option, Arguments& arguments) {
                                                       : CLI::MultiOptionPolicy::TakeLast);
 }
 
+/// Adds examples, one a line, to the end of the help.
+void add_examples(CLI::App& app, std::string_view examples) {
+  std::string footer = app.get_footer().empty() ? "Examples:" : app.get_footer();
+  for (const std::string_view example : split_text(examples, "\n")) footer += fmt::format("\n  {}", example);
+  app.footer(footer);
+}
+
 CLI::App& group_named(CLI::App& app, const std::string& name) {
   const auto found = app.get_subcommands([&](CLI::App* group) { return group->get_name() == name; });
   if (!found.empty()) return *found.front();
@@ -59,7 +66,9 @@ void add_command(CLI::App& app, const Command& command, Arguments& arguments) {
   const std::vector<std::string_view> words = split_text(command.name, " ");
   CLI::App& parent = words.size() == 1 ? app : group_named(app, std::string(words.front()));
   CLI::App& parser = *parent.add_subcommand(std::string(words.back()), command.summary);
-  parser.footer("Example:\n  " + command.example);
+  parser.footer("");  // It has inherited its group's.
+  add_examples(parser, command.example);
+  if (&parent != &app) add_examples(parent, command.example);
   for (const Option& option : command.options) add_option(parser, option, arguments);
   add_option(parser, {"--json", "", "print the result as JSON"}, arguments);
   parser.callback([&] {
@@ -71,12 +80,19 @@ void add_command(CLI::App& app, const Command& command, Arguments& arguments) {
 }
 
 int run(int argc, char** argv) {
-  CLI::App app("Evolves convolutional networks for labelled images, training many at once.", "brood");
+  CLI::App app(
+      "Evolves convolutional networks for labelled images, and support vector machines for tables.\n"
+      "`brood SUBCOMMAND --help` lists a command's options, with their defaults in [brackets].",
+      "brood");
   app.set_version_flag("--version", fmt::format("brood {}", version()));
   app.require_subcommand(0, 1);
   const std::vector<Command> commands = all_commands();
   Arguments arguments;
   for (const Command& command : commands) add_command(app, command, arguments);
+  add_examples(app,
+               "brood search photos --out runs/photos\n"
+               "brood predict runs/photos new-photo.jpg\n"
+               "brood svm table.csv --out runs/table");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

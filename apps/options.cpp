@@ -44,7 +44,8 @@ Option classes_option() { return {"--classes", "N", "the number of classes", fal
 
 std::vector<Option> with_settings(std::vector<Option> options, std::initializer_list<Topic> topics,
                                   const SettingList& list) {
-  options.push_back({"--config", "FILE", "a TOML file with any of the settings below; flags override it"});
+  options.push_back(
+      {"--config", "FILE", "a TOML file with any of the settings below; flags override it [none]"});
   for (const Setting& setting : list.settings()) {
     if (std::ranges::find(topics, setting.topic) == topics.end()) continue;
     options.push_back(

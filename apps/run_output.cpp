@@ -2,6 +2,7 @@
 
 #include "apps/output.h"
 #include "apps/progress.h"
+#include "apps/report/report.h"
 
 namespace brood {
 namespace {
@@ -35,6 +36,7 @@ Result summarise_run(const std::function<RunResult(Reporter&)>& run) {
   }
   result.push_back({"seconds", ended.seconds});
   result.push_back({"model", ended.model.string()});
+  result.push_back({"report", write_report(ended.model.parent_path()).string()});
   return result;
 }
 

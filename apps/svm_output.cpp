@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "apps/progress.h"
+#include "apps/report/report.h"
 
 namespace brood {
 namespace {
@@ -61,7 +62,8 @@ void report_svm_run(const Arguments& arguments, const std::filesystem::path& fol
                         {"generations", ended.generations},
                         {"evaluations", ended.evaluations},
                         {"seconds", store.seconds()},
-                        {"model", store.model_path().string()}}}),
+                        {"model", store.model_path().string()},
+                        {"report", write_report(folder).string()}}}),
         arguments);
 }
 

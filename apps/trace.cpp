@@ -7,7 +7,9 @@
 
 namespace brood {
 
-Option trace_option() { return {"--trace", "FILE", "write a timeline of all lanes, which Perfetto opens"}; }
+Option trace_option() {
+  return {"--trace", "FILE", "write a timeline of all lanes, which Perfetto opens [none]"};
+}
 
 std::filesystem::path require_trace_path(const Arguments& arguments) {
   std::filesystem::path path = arguments.text("--trace");

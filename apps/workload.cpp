@@ -51,6 +51,7 @@ Program Workload::program(const std::string& genome, const Target& target,
 std::vector<Option> measurement_options(std::vector<Option> others) {
   Option genomes = genomes_option();
   genomes.required = false;
+  genomes.help += " [GENOME alone]";
   others.insert(others.begin(),
                 {{"GENOME", "", "the network, unless --genomes is given"},
                  genomes,

@@ -20,7 +20,9 @@ endif()
 
 set(BROOD_HAS_CUDA ON)
 # sm_80's code also runs on 8.6 and 8.9, and newer cards compile its PTX.
-set(CMAKE_CUDA_ARCHITECTURES "80;90a-real" CACHE STRING "")
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+  set(CMAKE_CUDA_ARCHITECTURES "80;90a-real")
+endif()
 set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE} CACHE FILEPATH "")
 enable_language(CUDA)
 # CMake 3.25 does not know the flag for C++20 with a newer nvcc.

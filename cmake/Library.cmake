@@ -15,7 +15,9 @@ function(brood_collect_libraries target found)
   endif()
   get_property(own TARGET ${target} PROPERTY LINK_LIBRARIES)
   get_property(passed_on TARGET ${target} PROPERTY INTERFACE_LINK_LIBRARIES)
-  foreach(dependency IN LISTS own passed_on)
+  get_property(sources TARGET ${target} PROPERTY SOURCES)
+  list(TRANSFORM sources REPLACE "^\\$<TARGET_OBJECTS:(.+)>$" "\\1")
+  foreach(dependency IN LISTS own passed_on sources)
     brood_collect_libraries(${dependency} ${found})
   endforeach()
   return(PROPAGATE ${found})
@@ -38,3 +40,19 @@ foreach(layer IN LISTS layers)
     list(APPEND archives ${layer})
   endif()
 endforeach()
+
+add_library(brood_library SHARED ${PROJECT_SOURCE_DIR}/ga/version.h)
+add_library(brood::brood ALIAS brood_library)
+set_target_properties(brood_library PROPERTIES
+  OUTPUT_NAME brood
+  EXPORT_NAME brood
+  LINKER_LANGUAGE CXX
+  VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+list(TRANSFORM archives REPLACE ".+" "$<TARGET_FILE:\\0>" OUTPUT_VARIABLE archive_files)
+target_link_options(brood_library PRIVATE
+  LINKER:--whole-archive ${archive_files} LINKER:--no-whole-archive LINKER:-Bsymbolic-functions)
+target_link_libraries(brood_library PRIVATE ${archives})
+target_include_directories(brood_library INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+target_compile_definitions(brood_library INTERFACE BROOD_VERSION="${PROJECT_VERSION}")
+target_compile_features(brood_library INTERFACE cxx_std_20)

@@ -85,7 +85,7 @@ void read_flip(Settings& to, Text text) {
 // Settings are read in this order. Values: quick, fast, paper.
 // clang-format off
 constexpr auto table = std::to_array<SettingRow<Settings>>({
-  {"preset", Topic::general, "NAME", "quick (the default on a CPU), fast (the default on a GPU) or paper",
+  {"preset", Topic::general, "NAME", "quick, fast or paper [quick on a CPU, fast on a GPU]",
    {"quick", "fast", "paper"},
    [](Settings&, Text) {}},
   {"work", Topic::general, "N", "the run's size in FLOPs, which decides each `auto`; a time budget replaces it",

@@ -1,5 +1,13 @@
 find_package(GTest REQUIRED)
 
+# Uses the python3 on the path when it runs, and shows as skipped if that lacks a module named after `file`.
+function(add_python_test name file)
+  add_test(NAME ${name}
+    COMMAND ${PROJECT_SOURCE_DIR}/tests/pytest_or_skip ${CMAKE_CURRENT_SOURCE_DIR}/${file}
+      --binaries=${PROJECT_BINARY_DIR} ${ARGN})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+endfunction()
+
 add_subdirectory(cmake)
 add_subdirectory(engine)
 if(NOT BROOD_PORTABLE)
@@ -13,6 +21,7 @@ add_subdirectory(conformance)
 add_subdirectory(ga)
 add_subdirectory(ga/svm)
 add_subdirectory(apps)
+add_subdirectory(apps/report)
 add_subdirectory(peer)
 if(NOT BROOD_PORTABLE)
   add_subdirectory(emulator)

@@ -99,7 +99,7 @@ Command doctor_command() {
   return {"doctor",
           "List the devices and library versions, and train a small network on each device as a self-test",
           "brood doctor",
-          {{"--device", "NAME", "examine only this one: cpu, cuda or cuda:N"}},
+          {{"--device", "NAME", "examine only this one: cpu, cuda or cuda:N [all]"}},
           run};
 }
 

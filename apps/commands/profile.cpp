@@ -108,9 +108,9 @@ Command profile_command() {
           measurement_options(
               {{"--top", "N", "rows in the tables of shapes and of a population's units", false, "20"},
                {"--warm", "", "time each op with its tensors in the cache, not after emptying it"},
-               {"--rival", "NAME", "use this rival wherever it applies"},
+               {"--rival", "NAME", "use this rival wherever it applies [as the rules choose]"},
                {"--model", "GB/S,TFLOP/S",
-                "run nothing: count a half-precision step, and give its time at these rates"},
+                "run nothing: count a half-precision step, and give its time at these rates [none]"},
                trace_option(),
                {"--steps", "N", "steps of each genome in the timeline", false, "5"},
                lanes_option()}),

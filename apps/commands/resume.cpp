@@ -29,8 +29,8 @@ Command resume_command() {
           "Go on with an interrupted search or training, or extend a finished search",
           "brood resume runs/cifar --generations 12",
           {{"DIR", "", "the run's folder", true},
-           {"--generations", "N", "the new total of generations"},
-           {"--data", "DATA", "where the data is now, if it has moved"},
+           {"--generations", "N", "the new total of generations [unchanged]"},
+           {"--data", "DATA", "where the data is now, if it has moved [where it was]"},
            {"--device", "NAME", device_option().help + " [as when the run began]"},
            lanes_option()},
           run};

@@ -64,16 +64,6 @@ struct Inputs {
   std::vector<std::string> summary;
 };
 
-std::string kernel_text(const svm::Setting& setting) {
-  const svm::Kernel& kernel = setting.kernel;
-  std::string text = fmt::format("C {:.4g}", setting.cost);
-  if (kernel.mix > 0) text += fmt::format(", gamma {:.4g}", kernel.gamma);
-  if (kernel.mix < 1)
-    text += fmt::format(", p {:.3g}, degree {}, r {}", kernel.mix, kernel.degree, kernel.offset);
-  if (!setting.mask.empty()) text += fmt::format(", {} features", std::ranges::count(setting.mask, 1));
-  return text;
-}
-
 /// Takes a stored run from wherever it stands to its end.
 class Sitting {
  public:

@@ -143,4 +143,14 @@ std::string SvmSpace::at(double cost_share, double gamma_share) const {
   return text(bits);
 }
 
+std::string kernel_text(const svm::Setting& setting) {
+  const svm::Kernel& kernel = setting.kernel;
+  std::string text = fmt::format("C {:.4g}", setting.cost);
+  if (kernel.mix > 0) text += fmt::format(", gamma {:.4g}", kernel.gamma);
+  if (kernel.mix < 1)
+    text += fmt::format(", p {:.3g}, degree {}, r {}", kernel.mix, kernel.degree, kernel.offset);
+  if (!setting.mask.empty()) text += fmt::format(", {} features", std::ranges::count(setting.mask, 1));
+  return text;
+}
+
 }  // namespace brood

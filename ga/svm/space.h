@@ -35,6 +35,9 @@ struct FeatureGroup {
   double variance = 1;  ///< summed over them
 };
 
+/// For people: "C 10, gamma 0.25".
+std::string kernel_text(const svm::Setting& setting);
+
 using Bits = std::vector<std::uint8_t>;
 
 /// A genome's text is each gene's letter and number, such as C29598-G62867-P44730-D0-R1, then F and the

@@ -14,3 +14,5 @@ target_link_libraries(svm_command_tests PRIVATE brood_ga brood_svm_peer GTest::g
 target_compile_options(svm_command_tests PRIVATE -O0)
 add_dependencies(svm_command_tests brood)
 gtest_discover_tests(svm_command_tests DISCOVERY_MODE PRE_TEST)
+
+add_python_test(commands.help test_help.py)

@@ -86,7 +86,8 @@ TEST_F(Commands, SearchHandsBackItsFittestGenomeTrained) {
   EXPECT_EQ(to_string(read_model(folder / "run/model.safetensors").architecture), genome);
   EXPECT_EQ(result.at("parameters"),
             json("describe " + genome + " --input 1x8x8 --classes 3").at("parameters"));
-  EXPECT_EQ(std::distance(fs::directory_iterator(folder / "run"), {}), 3) << "only run.db and the models";
+  EXPECT_EQ(std::distance(fs::directory_iterator(folder / "run"), {}), 4)
+      << "only run.db, the two models and the report";
 
   const Json history = json("history run").at("history");
   ASSERT_EQ(history.size(), 12);

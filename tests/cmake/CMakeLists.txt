@@ -10,3 +10,12 @@ file(WRITE ${tangled}/kernels/c.h "#include <cuda_fp16.h>\n")
 add_layer_test(ATangleIsCaught ${tangled})
 set_tests_properties(Layers.ATangleIsCaught PROPERTIES
   PASS_REGULAR_EXPRESSION "engine/a.cpp reaches out.*kernels/c.h is public")
+
+if(BROOD_INSTALL AND NOT BROOD_PORTABLE)
+  add_executable(search_example ${PROJECT_SOURCE_DIR}/examples/search/search.cpp)
+  target_link_libraries(search_example PRIVATE brood::brood)
+  # A program that is not built with the sanitizers cannot load a library that is.
+  if(NOT CMAKE_CXX_FLAGS MATCHES -fsanitize)
+    add_python_test(cmake.install test_install.py numpy PIL)
+  endif()
+endif()

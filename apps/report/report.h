@@ -1,0 +1,12 @@
+// report.html: see docs/report.md.
+#pragma once
+
+#include <filesystem>
+
+namespace brood {
+
+/// Describes the run in `folder`, finished or not, from that folder alone, and returns the path of the page.
+/// Throws BadInput if the folder holds no run, and std::system_error if the page cannot be written.
+std::filesystem::path write_report(const std::filesystem::path& folder);
+
+}  // namespace brood
