@@ -108,6 +108,21 @@ class BufferPlan {
   std::vector<std::int64_t> sizes_;  ///< floats per image
 };
 
+/// At most: Winograd's transform makes weights four times their size.
+std::int64_t packed_bytes(const FoldedNetwork& network) {
+  std::int64_t floats = 0;
+  for (const FoldedLayer& layer : network.layers)
+    floats += (layer.kernel == 1 ? 1 : 4) * std::ssize(layer.weights);
+  return floats * std::int64_t{sizeof(float)};
+}
+
+/// Enough images to pay for reading the weights, and few enough to stay in the cache.
+int group_size(std::int64_t weight_bytes, std::int64_t bytes_per_image) {
+  constexpr std::int64_t most_images = 12;
+  const std::int64_t bytes = std::clamp<std::int64_t>(2 * weight_bytes, 256 << 10, 4 << 20);
+  return static_cast<int>(std::clamp<std::int64_t>(bytes / bytes_per_image, 1, most_images));
+}
+
 class CpuClassifier final : public Classifier {
  public:
   CpuClassifier(const FoldedNetwork& network, const DeviceInfo& cpu)
@@ -117,12 +132,9 @@ class CpuClassifier final : public Classifier {
         steps_(network.layers.size()),
         team_(cpu.default_lanes),
         memories_(team_.size()) {
-    // Enough images to pay for reading the weights, and few enough to stay in the cache.
-    constexpr std::int64_t cache_bytes = 4 << 20;
-    constexpr std::int64_t largest_group = 12;
-    group_ =
-        static_cast<int>(std::clamp<std::int64_t>(cache_bytes / plan_.bytes_per_image(), 1, largest_group));
-    groups_in_memory_ = spare_bytes(network, cpu) / (plan_.bytes_per_image() * group_);
+    const std::int64_t weight_bytes = packed_bytes(network);
+    group_ = group_size(weight_bytes, plan_.bytes_per_image());
+    groups_in_memory_ = (cpu.memory_bytes - weight_bytes) / (plan_.bytes_per_image() * group_);
     if (groups_in_memory_ < 1) {
       throw OutOfMemory(
           fmt::format("the model needs more than the {} MiB that are available", cpu.memory_bytes >> 20));
@@ -169,14 +181,6 @@ class CpuClassifier final : public Classifier {
     std::int64_t flat_pitch = 0;  ///< where a whole image is read as one row
   };
 
-  /// What is left beside the transformed weights, which are up to four times their size.
-  static std::int64_t spare_bytes(const FoldedNetwork& network, const DeviceInfo& cpu) {
-    std::int64_t bytes = cpu.memory_bytes;
-    for (const FoldedLayer& layer : network.layers)
-      bytes -= 4 * std::ssize(std::as_bytes(std::span(layer.weights)));
-    return bytes;
-  }
-
   template <class Run>
   void pass(std::span<const std::uint8_t> pixels, Range images, Workspace& memory, std::span<float> logits,
             const Run& run) const {
@@ -194,7 +198,7 @@ class CpuClassifier final : public Classifier {
   }
 
   void share_out(const Layer& layer, const LayerOperands& operands) {
-    constexpr std::int64_t least_cost = 100'000;  // less is done before another thread could start on it
+    constexpr std::int64_t least_cost = 400'000;  // less would not pay for moving its data to another core
     const auto shares = static_cast<int>(
         std::clamp<std::int64_t>(layer.cost() * operands.images / least_cost, 1, team_.size()));
     team_.run(shares, [&](int index, Worker& worker) {

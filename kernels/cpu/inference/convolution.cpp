@@ -6,7 +6,7 @@
 #include <new>
 #include <vector>
 
-#include "kernels/cpu/inference/layer.h"
+#include "kernels/cpu/inference/convolution.h"
 #include "kernels/cpu/product.h"
 #include "kernels/cpu/winograd_planes.h"
 #include "kernels/cpu/winograd_transforms.h"
@@ -49,31 +49,6 @@ Storage allocate_weights(std::size_t floats) {
   return storage;
 }
 
-/// Leaves out the last input channels while all their weights are zero, as those of padding are.
-int used_inputs(const FoldedConvolution& convolution) {
-  for (int inputs = convolution.inputs; inputs > 1; --inputs) {
-    for (std::size_t at = inputs - 1; at < convolution.weights.size(); at += convolution.inputs) {
-      if (convolution.weights[at] != 0) return inputs;
-    }
-  }
-  return 1;
-}
-
-/// What follows the products.
-struct Epilogue {
-  const float* bias;
-  Rows addend;
-  Rows output;
-  bool rectified;
-
-  template <int Count>
-  void store(Width<Count> width, std::ptrdiff_t pixel, int channel, typename Width<Count>::Floats sum) const {
-    sum += width.load(bias + channel);
-    if (addend.data != nullptr) sum += width.load(addend[pixel] + channel);
-    width.store(output[pixel] + channel, rectified ? relu(sum) : sum);
-  }
-};
-
 /// What the methods have in common: `points` matrices of inputs × outputs, cut into panels of columns so that
 /// a product reads its weights in one run.
 class PackedConvolution : public Layer {
@@ -81,7 +56,6 @@ class PackedConvolution : public Layer {
   PackedConvolution(LayerShape shape, const FoldedConvolution& convolution, int points)
       : shape_(shape),
         inputs_(convolution.inputs),
-        depth_(used_inputs(convolution)),
         points_(points),
         bias_(convolution.bias.begin(), convolution.bias.end()),
         rectified_(convolution.rectified),
@@ -125,7 +99,6 @@ class PackedConvolution : public Layer {
 
   LayerShape shape_;
   int inputs_;
-  int depth_;  ///< of the products
 
  private:
   int points_;
@@ -170,7 +143,7 @@ class PointwiseLayer final : public PackedConvolution {
           if (!scale_.empty()) input = normalise(input, normalised, rows.size());
           for_each_panel(run, [&](Range columns) {
             const Rows sums{operands.output[rows.first] + columns.first, operands.output.pitch};
-            multiply({rows.size(), columns.size(), depth_, input, weights_of(columns, 0), sums}, idle);
+            multiply({rows.size(), columns.size(), inputs_, input, weights_of(columns, 0), sums}, idle);
           });
           finish(epilogue(operands), rows, columns_of(run));
         });
@@ -239,7 +212,7 @@ class WinogradLayer final : public PackedConvolution {
       for_each_panel(run, [&](Range columns) {
         for (int point = 0; point < points; ++point) {
           multiply(
-              {block.size(), columns.size(), depth_, inputs[point], weights_of(columns, point), sums[point]},
+              {block.size(), columns.size(), inputs_, inputs[point], weights_of(columns, point), sums[point]},
               idle);
         }
         finish(epilogue(operands), sums, block, columns);
@@ -312,6 +285,8 @@ class WinogradLayer final : public PackedConvolution {
 }  // namespace
 
 std::unique_ptr<Layer> make_convolution_layer(LayerShape shape, const FoldedConvolution& convolution) {
+  if (convolution.inputs == direct_inputs && convolution.scale.empty())
+    return make_direct_layer(shape, convolution);
   const int longer_side = std::max(shape.height, shape.width);
   if (convolution.kernel == 1 || longer_side == 1)
     return std::make_unique<PointwiseLayer>(shape, convolution);

@@ -1,4 +1,5 @@
 // The layers without weights: reading the image, and pooling.
+#include <array>
 #include <vector>
 
 #include "kernels/cpu/inference/layer.h"
@@ -17,46 +18,57 @@ std::int64_t cost_of(LayerShape shape) {
 class ImageLayer final : public Layer {
  public:
   ImageLayer(LayerShape shape, const ImageReading& reading)
-      : shape_(shape), image_(reading.image), patch_(reading.patch), sources_(shape.channels) {
+      : shape_(shape),
+        image_(reading.image),
+        patch_(reading.patch),
+        offsets_(shape.channels),
+        means_(shape.channels),
+        scales_(shape.channels) {
     const int area = patch_ * patch_;
     for (int channel = 0; channel < image_.channels * area; ++channel) {
       const int colour = channel / area;
       const int pixel = channel % area / patch_ * image_.width + channel % patch_;
-      sources_[channel] = {pixel * image_.channels + colour, reading.mean[colour],
-                           reading.inverse_deviation[colour]};
+      offsets_[channel] = pixel * image_.channels + colour;
+      means_[channel] = reading.mean[colour];
+      scales_[channel] = reading.inverse_deviation[colour];
     }
   }
 
-  std::int64_t cost() const override { return 4 * cost_of(shape_); }
+  std::int64_t cost() const override { return 2 * cost_of(shape_); }
 
   void run(const LayerOperands& operands, Share share, Workspace& /*workspace*/) const override {
-    const Range lines = share.of(operands.images * shape_.height);
-    const int step = patch_ * image_.channels;
-    for (int line = lines.first; line < lines.end; ++line) {
-      const std::ptrdiff_t image_line = line / shape_.height * image_.height + line % shape_.height * patch_;
-      const std::uint8_t* bytes = operands.pixels + image_line * image_.width * image_.channels;
-      const Rows output = operands.output.from(line * shape_.width);
-      for (int channel = 0; channel < shape_.channels; ++channel) {
-        const Source source = sources_[channel];
-        for (int x = 0; x < shape_.width; ++x) {
-          output[x][channel] = (bytes[x * step + source.offset] - source.mean) * source.scale;
+    vectorised([=, shape = shape_, image = image_, patch = patch_, this](auto /*widest*/) {
+      const Range lines = share.of(operands.images * shape.height);
+      for (int line = lines.first; line < lines.end; ++line) {
+        const std::ptrdiff_t image_line = line / shape.height * image.height + line % shape.height * patch;
+        const Rows output = operands.output.from(line * shape.width);
+        for (int channel = 0; channel < shape.channels; channel += Quad::count) {
+          const Quad::Floats means = Quad::load(&means_[channel]);
+          const Quad::Floats scales = Quad::load(&scales_[channel]);
+          std::array<int, Quad::count> offsets{};
+          std::copy_n(&offsets_[channel], Quad::count, offsets.begin());
+          const std::uint8_t* bytes = operands.pixels + image_line * image.width * image.channels;
+          for (int x = 0; x < shape.width; ++x, bytes += patch * image.channels) {
+            const Integers values{bytes[offsets[0]], bytes[offsets[1]], bytes[offsets[2]], bytes[offsets[3]]};
+            Quad::store(output[x] + channel,
+                        (__builtin_convertvector(values, Quad::Floats) - means) * scales);
+          }
         }
       }
-    }
+    });
   }
 
  private:
-  /// Of one output channel; all zeros for padding.
-  struct Source {
-    int offset = 0;  ///< from the patch's first byte
-    float mean = 0;
-    float scale = 0;
-  };
+  using Quad = Width<4>;
+  using Integers [[gnu::vector_size(sizeof(Quad::Floats))]] = int;
 
   LayerShape shape_;
   LayerShape image_;
   int patch_;
-  std::vector<Source> sources_;
+  // Per output channel, and zero for padding.
+  std::vector<int> offsets_;  ///< from a patch's first byte
+  std::vector<float> means_;
+  std::vector<float> scales_;
 };
 
 class PoolLayer final : public Layer {
@@ -106,30 +118,22 @@ class GlobalPoolLayer final : public Layer {
 
   std::int64_t cost() const override { return cost_of(input_); }
 
-  void run(const LayerOperands& operands, Share share, Workspace& workspace) const override {
+  void run(const LayerOperands& operands, Share share, Workspace& /*workspace*/) const override {
     const Range groups = share.of(input_.channels / channel_multiple);
-    float* line_sums = workspace.take(input_.channels);
     vectorised([=, shape = input_](auto widest) {
-      const auto for_own_channels = [&](const auto& body) {
-        for_each_vector(widest, groups.end * channel_multiple, body, groups.first * channel_multiple);
-      };
-      const auto add = [&](float* sums, const float* values, bool first) {
-        for_own_channels([&](auto width, int channel) {
-          width.store(sums + channel,
-                      width.load(values + channel) + (first ? width.zero() : width.load(sums + channel)));
-        });
-      };
-      // Line by line, so that a large image loses no precision to one long sum.
-      for (int image = 0, pixel = 0; image < operands.images; ++image) {
-        float* mean = operands.output[image];
-        for (int y = 0; y < shape.height; ++y) {
-          for (int x = 0; x < shape.width; ++x) add(line_sums, operands.input[pixel++], x == 0);
-          add(mean, line_sums, y == 0);
-        }
-        for_own_channels([&](auto width, int channel) {
-          width.store(mean + channel,
-                      width.load(mean + channel) / static_cast<float>(shape.height * shape.width));
-        });
+      const int pixels = shape.height * shape.width;
+      for (int image = 0; image < operands.images; ++image) {
+        const auto average = [&](auto width, int channel) {
+          // Line by line, so that a large image loses no precision to one long sum.
+          auto total = width.zero();
+          for (int first = image * pixels; first < (image + 1) * pixels; first += shape.width) {
+            auto line = width.zero();
+            for (int x = 0; x < shape.width; ++x) line += width.load(operands.input[first + x] + channel);
+            total += line;
+          }
+          width.store(operands.output[image] + channel, total / static_cast<float>(pixels));
+        };
+        for_each_vector(widest, groups.end * channel_multiple, average, groups.first * channel_multiple);
       }
     });
   }
