@@ -12,6 +12,10 @@ def convolution(inputs: int, outputs: int, kernel: int) -> nn.Conv2d:
 def norm(channels: int) -> nn.BatchNorm2d:
     layer = nn.BatchNorm2d(channels)
     layer.num_batches_tracked = None  # unused at a fixed momentum, yet a kernel in every step
+    # Loading adds that counter to any state that lacks it, and would then reject it.
+    layer.register_load_state_dict_pre_hook(
+        lambda _, state, prefix, *rest: state.pop(prefix + "num_batches_tracked", None)
+    )
     return layer
 
 

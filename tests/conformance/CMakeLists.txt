@@ -2,8 +2,8 @@ add_library(brood_checks STATIC cases.cpp lockstep.cpp network_check.cpp rig.cpp
 target_link_libraries(brood_checks PUBLIC brood_reference)
 
 # An executable that links this directly, and defines the functions of test_device.h, runs the suite.
-add_library(brood_conformance OBJECT suite.cpp)
-target_link_libraries(brood_conformance PUBLIC brood_checks GTest::gtest_main)
+add_library(brood_conformance OBJECT prediction.cpp suite.cpp)
+target_link_libraries(brood_conformance PUBLIC brood_checks brood_inference GTest::gtest_main)
 target_compile_options(brood_conformance PRIVATE -O0)  # GoogleTest's macros are slow to optimise
 
 if(NOT BROOD_PORTABLE)

@@ -4,6 +4,7 @@ target_link_libraries(brood_dump_training PRIVATE brood_devices)
 if(NOT BROOD_PORTABLE)
   add_python_test(pytorch.cross_check test_cross_check.py torch safetensors)
   add_python_test(pytorch.peer test_peer.py torch safetensors)
+  add_python_test(onnx_runtime.deployment test_deployment.py onnx onnxruntime PIL safetensors torch)
   add_python_test(gpu_check.isolation test_gpu_check.py)
 endif()
 

@@ -64,8 +64,12 @@ class ReferenceArena : public Arena {
   std::unique_ptr<Executable> prepare(std::span<const Op> ops, ImageSpan images) override {
     return std::make_unique<ReferenceExecutable>(behaviour_, arena_, ops, images);
   }
-  int count_correct(Offset /*predictions*/, ImageSpan /*images*/) override {
-    throw std::logic_error("the reference device only runs ops");
+  int count_correct(Offset predictions, ImageSpan images) override {
+    std::vector<std::int32_t> predicted(images.count);
+    read(predictions, std::as_writable_bytes(std::span(predicted)));
+    int correct = 0;
+    for (int image = 0; image < images.count; ++image) correct += predicted[image] == images.labels[image];
+    return correct;
   }
 
  private:

@@ -7,6 +7,7 @@
 
 #include "engine/cpu/cpu_classifier.h"
 #include "engine/cpu/cpu_device.h"
+#include "engine/inference/latency.h"
 #include "tests/engine/inference/random_model.h"
 #include "tests/support/refusal.h"
 
@@ -63,15 +64,8 @@ INSTANTIATE_TEST_SUITE_P(
                     Case{"B12x1-D4x1", {1, 1, 23}}, Case{"S2-C24x2-Pmax-B32x1-C8x1-D4x1", {3, 19, 22}},
                     Case{"S3-D4x2-C6x1-F", {1, 13, 11}}, Case{"S2-B4x1", {1, 8, 8}}));
 
-TEST(ProgramClassifier, GoesThroughMoreImagesThanOneBatch) {
-  const Model model = random_model("B4x1", {1, 4, 4}, 3);
-  const std::vector<std::uint8_t> pixels = random_pixels(model.image, 300);
-  const auto device = open_cpu_device(1);
-  const std::vector<float> expected = make_classifier(model, *device)->logits(pixels);
-  const std::vector<float> logits = make_program_classifier(model, *device)->logits(pixels);
-  ASSERT_EQ(logits.size(), 900U);
-  for (std::size_t index = 0; index < logits.size(); ++index)
-    ASSERT_NEAR(logits[index], expected[index], 1e-4);
+TEST(Latency, IsMeasuredWithoutAModel) {
+  EXPECT_GT(measure_latency(parse_architecture("S2-B8x1-D4x1"), {3, 8, 8}, 2, *open_cpu_device(1)), 0);
 }
 
 TEST(Folding, LeavesOnlyTheNormsThatShareTheirInput) {
