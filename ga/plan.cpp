@@ -71,7 +71,7 @@ class Planner {
   }
 
   void size_search() {
-    constexpr double least_images = 2000;
+    constexpr double least_images = 4000;
     constexpr double most_evaluations = 400;
     constexpr int least_evaluations = 4;
     const bool timed = settings_.time_budget > 0;
@@ -84,7 +84,7 @@ class Planner {
                                 : std::min(settings_.work * settings_.search_share / size, 2 * final_images));
 
     // More work buys both longer evaluations and more of them.
-    const double suited = 1.7 * std::pow(final_images, 0.6);
+    const double suited = 2.1 * std::pow(final_images, 0.6);
     double images = std::max({suited, least_images, search_images / most_evaluations});
     if (timed) images = std::min(images, search_images / (2 * least_evaluations));
     images = std::clamp(images, 1.0, std::max(final_images, 1.0));

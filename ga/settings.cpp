@@ -130,7 +130,7 @@ constexpr auto table = std::to_array<SettingRow<Settings>>({
    read_max_flops},
 
   {"search-share", Topic::evolution, "P", "share of the work or the time budget that goes to the search and its race",
-   {"0.2", "0.3"},
+   {"0.25", "0.3"},
    [](Settings& to, Text text) { to.search_share = parse_real(text, 0, 0.9); }},
   {"generations", Topic::evolution, "N", "generations, counting the initial population",
    {"auto", "auto", "20"},
@@ -182,7 +182,7 @@ constexpr auto table = std::to_array<SettingRow<Settings>>({
    {"32..256", "128..512", "128"},
    [](Settings& to, Text text) { to.batch = parse_range(text, 2, max_batch); }},
   {"rate", Topic::training, "X", "the peak learning rate of SGD",
-   {"0.3", "0.3", "0.1"},
+   {"0.1"},
    [](Settings& to, Text text) { to.recipe.rate = parse_float(text, 1e-12, 1e30); }},
   {"schedule", Topic::training, "NAME", "of the learning rate: linear, cosine or steps",
    {"linear", "linear", "steps"},
