@@ -31,7 +31,12 @@ FinalResult train_final(const std::string& genome, const RunContext& run) {
   task.recipe =
       settings.final_recipe(final_epochs(settings, problem, work_per_image(task.architecture, problem)),
                             resident.data().training.count, problem.image);
-  const Program program = compile_training(task, resident.data(), target);
+  Program program = compile_training(task, resident.data(), target);
+  // The winner is known to fit only at the batch of its evaluation, which may be smaller.
+  while (program.arena_bytes > resident.free_bytes() && task.recipe.batch / 2 >= settings.batch.least) {
+    task.recipe.batch /= 2;
+    program = compile_training(task, resident.data(), target);
+  }
   if (program.arena_bytes > resident.free_bytes()) {
     throw OutOfMemory(
         fmt::format("{} is too large: it needs {} bytes of memory and {} are available; lower --batch",

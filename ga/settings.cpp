@@ -89,7 +89,7 @@ constexpr auto table = std::to_array<SettingRow<Settings>>({
    {"quick", "fast", "paper"},
    [](Settings&, Text) {}},
   {"work", Topic::general, "N", "the run's size in FLOPs, which decides each `auto`; a time budget replaces it",
-   {"40T", "20P"},
+   {"40T", "60P"},
    [](Settings& to, Text text) { to.work = static_cast<double>(parse_count(text, 1, max_work)); }},
   {"seed", Topic::general, "N", "decides the split, the genomes, the weights and the batches",
    {"0"},
