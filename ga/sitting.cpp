@@ -70,6 +70,7 @@ void extend(RunStore& store, int generations) {
                                store.generations_begun()));
   }
   store.set_setting("generations", std::to_string(generations));
+  store.set_fact("extended", "true");
   store.set_fact(std::string(given_prefix) + "generations", std::to_string(generations));
 }
 

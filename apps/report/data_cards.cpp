@@ -10,24 +10,6 @@ namespace {
 
 using Json = nlohmann::json;
 
-std::int64_t total_of(const Json& classes, const char* part) {
-  std::int64_t total = 0;
-  for (const Json& one : classes) total += one.at(part).get<std::int64_t>();
-  return total;
-}
-
-std::string summary_of(const Json& audit) {
-  const Json& classes = audit.at("classes");
-  const std::int64_t validation = total_of(classes, "validation");
-  std::string text =
-      fmt::format("{} in {} ({})", counted(total_of(classes, "training"), "training image"),
-                  counted(std::ssize(classes), "class", "classes"), audit.at("format").get<std::string>());
-  if (validation > 0) text += fmt::format(", {} for validation", grouped(validation));
-  if (audit.at("test") == "none") return text + ", and no test set.";
-  return text + fmt::format(", and {} {}for the test.", grouped(total_of(classes, "test")),
-                            audit.at("test") == "held-out" ? "held out " : "");
-}
-
 /// Of many classes, the largest and the smallest.
 Markup class_sizes(const Json& classes) {
   constexpr std::ptrdiff_t each_end = 6;
@@ -81,7 +63,7 @@ Card audit_card(RunStore& store) {
   body += examples_of(audit.at("conflicts"), "Groups with more than one label");
   body += examples_of(audit.at("validation_leaks"), "Groups shared with the validation images");
   body += examples_of(audit.at("test_leaks"), "Groups shared with the test images");
-  return {"Audit of the data", summary_of(audit), body};
+  return {"Audit of the data", "Made before any training.", body};
 }
 
 }  // namespace brood::report

@@ -37,7 +37,7 @@ Card landscape_card(const SearchRecord& search, const SvmSpace& space, const Gen
   const Measure measure = genes.logarithmic ? Measure::logarithmic : Measure::number;
   Chart chart{polynomial ? "The landscape of C and the degree" : "The C–γ landscape",
               {"C", measure},
-              polynomial ? Axis{"degree", Measure::whole} : Axis{"γ", measure}};
+              polynomial ? Axis{"degree", Measure::whole} : Axis{"gamma", measure}};
 
   const std::vector<double> thresholds = thresholds_of(search.history());
   const auto levels = static_cast<int>(thresholds.size());

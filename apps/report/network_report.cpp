@@ -49,8 +49,7 @@ class NetworkReport {
 
   /// From the winner's longest training before the final one.
   KeyFigure validation_figure() const {
-    KeyFigure figure{"Validation", percent(winner_->score.accuracy.value()),
-                     "after the search's short training"};
+    KeyFigure figure{"Validation", percent(winner_->score.accuracy.value()), "after a short training"};
     for (const Round& round : rounds_) {
       const auto entrant = std::ranges::find(round.entrants, genome_, &Individual::genome);
       if (entrant == round.entrants.end() || !entrant->score.accuracy) continue;
@@ -106,6 +105,17 @@ class NetworkReport {
     return figures;
   }
 
+  Card strategies_card() const {
+    const std::vector<StoredGeneration>& generations = search_.generations();
+    const bool changed =
+        std::ranges::adjacent_find(generations, std::not_equal_to{},
+                                   &StoredGeneration::strategy_probabilities) != generations.end();
+    return {
+        "Mutation strategies",
+        fmt::format("The chance that a mutation uses each of them.{}", changed ? "" : " None has changed."),
+        probabilities_chart(search_)};
+  }
+
   std::vector<Card> cards() {
     std::vector<Card> cards;
     if (!genome_.empty()) {
@@ -128,8 +138,7 @@ class NetworkReport {
                                  *winner_, accuracy_name_));
       cards.push_back(ancestry_card(search_, *winner_));
       cards.push_back(descent_card(search_, *winner_));
-      cards.push_back({"Mutation strategies", "The chance that a mutation uses each of them.",
-                       probabilities_chart(search_)});
+      cards.push_back(strategies_card());
       cards.push_back(race_card(rounds_, result_ ? genome_ : ""));
     }
     cards.push_back(audit_card(store_));
@@ -142,7 +151,7 @@ class NetworkReport {
   SettingValues options() {
     SettingValues given = settings_given_to(store_);
     // An extension sets the generations, after which each `auto` would be planned differently.
-    if (searches_) return given.contains("generations") ? unlike_preset(store_, search_settings()) : given;
+    if (searches_) return store_.fact("extended").empty() ? given : unlike_preset(store_, search_settings());
     // A settings file may have given `train` settings for which it has no flag.
     for (const Setting& setting : search_settings().settings()) {
       if (setting.topic == Topic::space || setting.topic == Topic::evolution ||

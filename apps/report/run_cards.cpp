@@ -60,9 +60,9 @@ Card repeat_card(RunStore& store, SettingValues options) {
   for (const char* name : {"preset", "seed"}) options[name] = settings.at(name);
   options["device"] = store.fact("device");
   options["out"] = tidy(store.folder()).string() + "-again";
-  std::vector<std::string> words{"brood", store.fact("kind"), store.fact("data")};
+  Markup command = plain(shell_line({"brood", store.fact("kind"), store.fact("data")}));
   for (const auto& [name, value] : options) {
-    if (!value.empty()) words.insert(words.end(), {"--" + name, value});
+    if (!value.empty()) command += html(" <span>{}</span>", shell_line({"--" + name, value}));
   }
 
   std::vector<std::vector<Markup>> rows;
@@ -74,7 +74,7 @@ Card repeat_card(RunStore& store, SettingValues options) {
                   options.contains("time-budget") || options.contains("max-latency")
                       ? " It was planned by the clock, so a repeat may differ."
                       : ""),
-      html("<pre>{}</pre>{}", shell_line(words), folded("Every setting", table({{}, {}}, rows))), Span::full};
+      html("<pre>{}</pre>{}", command, folded("Every setting", table({{}, {}}, rows))), Span::full};
 }
 
 }  // namespace brood::report

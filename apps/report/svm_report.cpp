@@ -61,19 +61,20 @@ class SvmReport {
     std::vector<KeyFigure> figures;
     if (result_ && result_->estimate) {
       const Estimate& estimate = *result_->estimate;
-      figures.push_back({fmt::format("Accuracy, by {}", estimate.method), percent(estimate.accuracy),
-                         fmt::format("95% interval: {} to {}", percent(estimate.interval.least, 1),
-                                     percent(estimate.interval.most, 1))});
+      figures.push_back(
+          {"Test accuracy", percent(estimate.accuracy),
+           fmt::format("{}; 95% interval {} to {}", estimate.method, percent(estimate.interval.least, 1),
+                       percent(estimate.interval.most, 1))});
       figures.push_back(
           {"Balanced accuracy", percent(estimate.balanced_accuracy), "with all classes weighed alike"});
     }
     if (result_ && result_->status == Status::ok) {
       figures.push_back(
-          {"Cross-validated accuracy", percent(result_->cv_accuracy), "flatters: the search saw these rows"});
+          {"Cross-validated", percent(result_->cv_accuracy), "flatters: the search saw these rows"});
     }
     if (result_) {
       figures.push_back({"Support vectors", grouped(result_->support_vectors),
-                         "of " + counted(result_->features, "feature")});
+                         "with " + counted(result_->features, "feature")});
     }
     figures.push_back(evaluations_figure(search_, "Settings tried"));
     // Genomes that differ only in their mutation rate are one setting.
