@@ -32,11 +32,20 @@ def parse_options() -> argparse.Namespace:
     def add(flag: str, default: object, meaning: str) -> None:
         parser.add_argument(flag, type=type(default), default=default, help=f"{meaning} [%(default)s]")
 
-    parser.add_argument("stages", nargs="*", type=stage_name, help=f"{', '.join(STAGES)} [all but the last]")
+    parser.add_argument(
+        "stages", nargs="*", type=stage_name, help=f"{', '.join(STAGES)} [all but the last two]"
+    )
     parser.add_argument("--device", choices=["cuda", "cpu"], default="cuda")
     parser.add_argument("--limit", type=stage_limit, action="append", default=[], metavar="STAGE=SECONDS")
     parser.add_argument(
         "--populations", type=Path, nargs="+", metavar="FILE", help="[those of apps/populations]"
+    )
+    parser.add_argument(
+        "--svm-tables",
+        nargs="+",
+        default=["generated:5404x5x2", "generated:20000x16x26"],
+        metavar="TABLE",
+        help="for the svm stage, as brood_svm_bench takes them [%(default)s]",
     )
     add("--binaries", ROOT / "build-portable", "the folder of brood's executables")
     add("--out", ROOT / "runs" / "gpu-check", "where log.txt and results.jsonl are added to")

@@ -21,8 +21,8 @@ sys.path.append(str(PEER))
 from genomes import read_genomes  # noqa: E402
 
 SANITIZED_TESTS = {
-    "memcheck": "Networks.*/direct_PoolsOfOddSides:Networks.*/composed_PoolsOfOddSides",
-    "racecheck": "Ops.*/direct_PoolsOfOddSides",
+    "memcheck": "Networks.*/direct_PoolsOfOddSides:Networks.*/composed_PoolsOfOddSides:SvmSolver.Honours*",
+    "racecheck": "Ops.*/direct_PoolsOfOddSides:SvmSolver.ReportsTheIterationCap",
 }
 ACCURACY_RECIPE = shlex.split(
     "--genome B32x1-Pmax-D16x3-Pmax-R128x1 --batch 128 --rate 0.1 --warmup 0.2 --momentum 0.9 "
@@ -186,6 +186,14 @@ def accuracy(runner: Runner, options: Namespace) -> Rows:
     yield Row("difference", f"{100 * (ours - theirs):+.2f} points", abs(ours - theirs) <= 0.005)
 
 
+def svm(runner: Runner, options: Namespace) -> Rows:
+    for table in options.svm_tables:
+        outcome = runner.run(
+            [options.binaries / "brood_svm_bench", "speed", table, "--device", options.device]
+        )
+        yield Row(Path(table).name, outcome.ending(), outcome.status == 0)
+
+
 # With its limit in seconds. Those of the default stages add up to under eight minutes.
 STAGES: dict[str, tuple[Callable[[Runner, Namespace], Rows], int]] = {
     "tests": (tests, 150),
@@ -194,5 +202,6 @@ STAGES: dict[str, tuple[Callable[[Runner, Namespace], Rows], int]] = {
     "lanes": (lanes, 25),
     "peer": (peer, 245),
     "accuracy": (accuracy, 240),
+    "svm": (svm, 400),
 }
-DEFAULT_STAGES = [name for name in STAGES if name != "accuracy"]
+DEFAULT_STAGES = [name for name in STAGES if name not in ("accuracy", "svm")]

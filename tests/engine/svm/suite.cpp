@@ -120,6 +120,12 @@ TEST_F(SvmSolver, HonoursClassWeightsAndMasks) {
   for (int vector = 0; vector < model.vectors.rows(); ++vector) EXPECT_EQ(model.vectors.row(vector)[1], 0);
 }
 
+TEST_F(SvmSolver, PredictsTheLargestClassWhenTheMaskLeavesNothing) {
+  const TrainingSet set = generate_set(120, 2, 3);
+  EXPECT_EQ(cross_validate(set, {{1, {}, {0, 0}}}, folds_in_turn(set, 4)).front().predictions,
+            std::vector<int>(120));
+}
+
 TEST_F(SvmSolver, KeepsDistancesBetweenRowsFarFromTheOrigin) {
   TrainingSet set = generate_set(600, 3, 2);
   for (float& value : set.features.values) value += 5000;
@@ -173,7 +179,7 @@ TEST_F(SvmSolver, NeverPredictsAClassThatTrainingLacks) {
 TEST_F(SvmSolver, GivesTheSameBitsWhateverTheBatchThreadsAndMemory) {
   // Inner products are stored for the wide set, where memory allows.
   for (const int columns : {5, 40}) {
-    const TrainingSet set = generate_set(400, columns, 4);
+    const TrainingSet set = generate_set(emulated() ? 240 : 600, columns, 4);
     const std::vector<int> folds = folds_in_turn(set, 2);
     const Setting setting{3, {1.0 / columns, 0.8, 2, 1, 1.0 / columns}};
     const Validation alone = cross_validate(set, {setting}, folds, {.threads = 1}).front();
@@ -194,7 +200,7 @@ TEST_F(SvmSolver, GivesTheSameBitsWhateverTheBatchThreadsAndMemory) {
     }
     EXPECT_GT(least, 1 << 16);
     const Model ample = train(set, setting).model;
-    for (const std::int64_t bytes : {least, least + 100'000}) {
+    for (const std::int64_t bytes : {least, least + 40'000}) {
       const Validation tight = cross_validate(set, {setting}, folds, {.memory_bytes = bytes}).front();
       EXPECT_EQ(tight.predictions, alone.predictions);
       EXPECT_EQ(tight.effort.iterations, alone.effort.iterations);
