@@ -20,11 +20,14 @@ double estimated_cost(const Program& program, const DeviceInfo& device) {
 }
 
 double work_per_image(const Architecture& architecture, const Problem& problem) {
-  constexpr int batch = 64;
+  constexpr int batch = 128;
   const Target target{.element_bytes = problem.gpu ? 2 : 4, .channel_multiple = problem.gpu ? 8 : 4};
   try {
-    return work_per_step(compile(architecture, {problem.image, problem.classes, batch}, target),
-                         problem.gpu) /
+    return work_per_step(
+               compile(architecture,
+                       {.image = problem.image, .classes = problem.classes, .batch = batch, .muon_share = 1},
+                       target),
+               problem.gpu) /
            batch;
   } catch (const OutOfMemory&) {
     return std::numeric_limits<double>::infinity();

@@ -74,7 +74,10 @@ Pacer pace_to_deadline(double budget, double closing_steps, bool may_stretch, Ru
   return [=, &store, &clock, recent = Recent{}, previous = std::int64_t{0}](int leg, int legs,
                                                                             std::int64_t planned) mutable {
     const std::string name = fmt::format("leg.{}", leg);
-    if (const std::string stored = store.fact(name); !stored.empty()) return previous = std::stoll(stored);
+    if (const std::string stored = store.fact(name); !stored.empty()) {
+      clock.write_off();
+      return previous = std::stoll(stored);
+    }
 
     const double now = clock.seconds();
     auto steps = static_cast<double>(leg == 0 ? planned : previous);

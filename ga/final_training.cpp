@@ -18,6 +18,20 @@ std::shared_ptr<const ImageSet> final_images(const Settings& settings, const Dat
   return std::make_shared<const ImageSet>(subset(*data.training, split.training));
 }
 
+/// The winner is known to fit only at the batch of its evaluation, so this halves the task's batch as needed.
+Program compile_to_fit(TrainingTask& task, int least_batch, const ResidentData& resident,
+                       const Target& target) {
+  for (; task.recipe.batch / 2 >= least_batch; task.recipe.batch /= 2) {
+    try {
+      Program program = compile_training(task, resident.data(), target);
+      if (program.arena_bytes <= resident.free_bytes()) return program;
+    } catch (const OutOfMemory&) {
+      continue;
+    }
+  }
+  return compile_training(task, resident.data(), target);
+}
+
 }  // namespace
 
 FinalResult train_final(const std::string& genome, const RunContext& run) {
@@ -31,12 +45,7 @@ FinalResult train_final(const std::string& genome, const RunContext& run) {
   task.recipe =
       settings.final_recipe(final_epochs(settings, problem, work_per_image(task.architecture, problem)),
                             resident.data().training.count, problem.image);
-  Program program = compile_training(task, resident.data(), target);
-  // The winner is known to fit only at the batch of its evaluation, which may be smaller.
-  while (program.arena_bytes > resident.free_bytes() && task.recipe.batch / 2 >= settings.batch.least) {
-    task.recipe.batch /= 2;
-    program = compile_training(task, resident.data(), target);
-  }
+  const Program program = compile_to_fit(task, settings.batch.least, resident, target);
   if (program.arena_bytes > resident.free_bytes()) {
     throw OutOfMemory(
         fmt::format("{} is too large: it needs {} bytes of memory and {} are available; lower --batch",

@@ -31,10 +31,11 @@ class NetworkSearch {
         timed_(run.settings.time_budget > 0) {
     if (!timed_) return;
     const Forecast work = forecast(run.settings, problem_, std::nullopt);
-    const double budget = run.settings.time_budget;
-    const double final_share = std::min(work.final_training / run.settings.work, 1.0);
-    generations_end_ = budget * std::max(1 - final_share - work.race / run.settings.work, 0.01);
-    search_end_ = budget * std::min(1 - final_share / 2, 0.85);
+    const double start = run.store.phases().front().second;
+    const double left = run.settings.time_budget - start;
+    const double final_share = std::clamp(work.final_training / run.settings.work, 0.2, 1.0);
+    generations_end_ = start + left * std::max(1 - final_share - work.race / run.settings.work, 0.01);
+    search_end_ = start + left * (1 - final_share / 2);
   }
 
   Individual winner() {
@@ -44,11 +45,13 @@ class NetworkSearch {
         return race();
       } catch (const OutOfTime&) {
         run_.clock.charge(phase_);
-        run_.store.set_fact("search_cut", "true");
+        run_.store.set_fact("search_cut", std::to_string(rounds_ended_));
         run_.reporter.note("the search is behind its plan, so it stops here");
       }
     }
-    const Population fittest = leaders(run_.store.history(), 1);
+    const int rounds = std::stoi(run_.store.fact("search_cut"));
+    const Population fittest =
+        leaders(rounds > 0 ? run_.store.rounds().at(rounds - 1).entrants : run_.store.history(), 1);
     return fittest.empty() ? Individual{first_population(run_.settings, problem_).front()} : fittest.front();
   }
 
@@ -98,12 +101,11 @@ class NetworkSearch {
   Individual race() {
     phase_ = "race";
     Population field = leaders(run_.store.history(), std::max(run_.settings.finalists, 1));
-    int number = 0;
     for (const RaceRound& round : race_rounds(run_.settings)) {
       Population entrants = leaders(field, round.entrants);
       if (entrants.size() < 2) break;
       Settings settings = run_.settings;
-      settings.seed = settings.split.seed = RandomStream(settings.seed, "race", number).bits();
+      settings.seed = settings.split.seed = RandomStream(settings.seed, "race", rounds_ended_).bits();
       settings.split.validation_limit = static_cast<int>(std::min<double>(
           settings.split.validation_limit * round.epochs / settings.epochs, run_.data.training->count()));
       settings.epochs = round.epochs;
@@ -111,14 +113,15 @@ class NetworkSearch {
       Reporter silent;
       PopulationTrainer trainer(run_.hardware, run_.data, split_for_evaluation(settings, run_.data, silent),
                                 settings, run_.store.checkpoint_folder());
-      run_.store.add_round(number++, trainer.conditions(), round.epochs, entrants);
+      run_.store.add_round(rounds_ended_, trainer.conditions(), round.epochs, entrants);
       score(entrants, trainer, [](double done) { return done; });
       const Population finishers = leaders(entrants, round.entrants);
       if (finishers.empty()) break;
       field = finishers;
-      run_.reporter.note(fmt::format("race, round {}: {} genomes for {:.3g} epochs: best {:.4f} {}", number,
-                                     entrants.size(), round.epochs, field.front().score.fitness.value(),
-                                     field.front().genome));
+      ++rounds_ended_;
+      run_.reporter.note(fmt::format("race, round {}: {} genomes for {:.3g} epochs: best {:.4f} {}",
+                                     rounds_ended_, entrants.size(), round.epochs,
+                                     field.front().score.fitness.value(), field.front().genome));
     }
     return field.front();
   }
@@ -147,6 +150,7 @@ class NetworkSearch {
   double generations_end_ = 0;  ///< on the run's clock, as planned
   double search_end_ = 0;       ///< on the run's clock, at the latest
   std::string phase_ = "search";
+  int rounds_ended_ = 0;
   double last_scoring_seconds_ = 0;
   bool out_of_generations_ = false;
   std::int64_t failures_ = 0;

@@ -18,6 +18,10 @@ constexpr int race_growth = 3;
 
 double final_work(const Settings& settings) { return settings.work * (1 - settings.search_share); }
 
+double affordable_epochs(const Settings& settings, const Problem& problem, double size) {
+  return std::clamp(final_work(settings) / (size * problem.images), 1e-6, most_final_epochs);
+}
+
 double validation_images(const Settings& settings, const Problem& problem) {
   const double share = settings.split.validation_share * problem.images;
   return settings.split.validation_limit > 0 ? std::min<double>(share, settings.split.validation_limit)
@@ -94,6 +98,11 @@ class Planner {
            fmt::format("{:.2g}",
                        std::max(images / (problem_.images - validation_images(settings_, problem_)), 1e-6)));
 
+    // Where evaluations this short would choose by chance, the first design is trained.
+    if (settings_.epochs * problem_.images < std::min(least_images / 8, final_images / 2) && timed) {
+      decide("population", std::max<std::int64_t>(std::ssize(settings_.evolution.founders), 1));
+      decide("generations", 1);
+    }
     const double evaluations = search_images / evaluation_images(settings_, problem_, settings_.epochs);
     const auto population =
         std::clamp<std::int64_t>(2 * std::llround(std::sqrt(evaluations) / 2), least_evaluations, 20);
@@ -131,7 +140,7 @@ class Planner {
       flops.insert(network_cost(network, problem_.image, problem_.classes).flops);
     }
     decide("designs", is_open("units") ? std::min<std::int64_t>(std::ssize(designs),
-                                                                settings_.evolution.population * 3 / 4)
+                                                                (settings_.evolution.population * 3 + 1) / 4)
                                        : 0);
     decide("units", joined(units_around(all)));
     decide("stems", fmt::join(patches, ","));
@@ -143,10 +152,10 @@ class Planner {
     decide("initial-length",
            fmt::format("{}..{}", std::clamp<std::int64_t>(*lengths.begin(), length.least, length.most),
                        std::clamp<std::int64_t>(*lengths.rbegin(), length.least, length.most)));
-    decide(
-        "pools",
-        fmt::format("{}..{}", std::min<std::int64_t>(*pools.begin(), settings_.space.initial_length.most - 1),
-                    *pools.rbegin()));
+    decide("pools",
+           fmt::format("{}..{}",
+                       std::min<std::int64_t>(*pools.begin(), (settings_.space.initial_length.most - 1) / 2),
+                       *pools.rbegin()));
     if (is_open("max-flops")) {
       // Units that the user chose are meant to be used, however costly.
       const std::int64_t least =
@@ -199,25 +208,25 @@ SettingValues plan_search(SettingValues values, const Problem& problem, const Me
 double ideal_size(const Settings& settings, const Problem& problem) {
   // More work is best spent in equal parts on a larger network and on more epochs.
   constexpr double size_per_root_of_work = 21;
-  constexpr double most_per_pixel = 16e6;
-  double size = std::min(size_per_root_of_work * std::sqrt(final_work(settings)),
-                         most_per_pixel * problem.image.height * problem.image.width);
+  // That holds from 32×32 up. Smaller images have less to learn from.
+  const double smallness = std::min(problem.image.height * problem.image.width / 1024.0, 1.0);
+  double size = size_per_root_of_work * std::sqrt(final_work(settings) * smallness);
   if (settings.final_epochs && settings.time_budget > 0)
     size = std::min(size, final_work(settings) / (*settings.final_epochs * problem.images));
   return size;
 }
 
 double final_epochs(const Settings& settings, const Problem& problem, double size) {
-  const double least = settings.time_budget > 0 ? 1e-6 : 1;
-  return settings.final_epochs.value_or(
-      std::clamp(final_work(settings) / (size * problem.images), least, most_final_epochs));
+  const double least = settings.time_budget > 0 ? 0 : 1;
+  return settings.final_epochs.value_or(std::max(affordable_epochs(settings, problem, size), least));
 }
 
 double fitness_of(double accuracy, const Settings& settings, const Problem& problem, double size) {
   // The odds of a right answer are multiplied by this power of the ratio of the epochs.
   constexpr double power = 0.1;
-  const double ratio =
-      final_epochs(settings, problem, size) / final_epochs(settings, problem, ideal_size(settings, problem));
+  if (settings.final_epochs) return accuracy;
+  const double ratio = affordable_epochs(settings, problem, size) /
+                       affordable_epochs(settings, problem, ideal_size(settings, problem));
   if (ratio == 1) return accuracy;
   const double right = accuracy * std::pow(ratio, power);
   return right / (right + 1 - accuracy);

@@ -122,6 +122,7 @@ RunResult resume_run(const Resumption& request, const Hardware& hardware, Report
   if (request.generations) {
     extend(store, *request.generations);
     // The budget was for the search as first asked for. Its work still sizes the final training.
+    if (parse_settings(store.settings()).time_budget > 0) fs::remove(store.checkpoint_folder() / "final");
     store.set_setting("time-budget", "0");
     store.set_fact("search_cut", "");
   }

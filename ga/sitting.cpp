@@ -79,6 +79,11 @@ void RunClock::charge(const std::string& phase) {
   store_.add_seconds(phase, now - std::exchange(charged_, now));
 }
 
+void RunClock::write_off() {
+  const double now = sitting_.seconds();
+  earlier_ -= now - std::exchange(charged_, now);
+}
+
 bool score_or_look_up(Population& population, RunStore& store, const std::string& conditions,
                       const ScoreGenomes& score) {
   std::vector<std::string> unscored;

@@ -38,6 +38,8 @@ class RunClock {
   double seconds() const { return earlier_ + sitting_.seconds(); }
   /// Stores the time since the last call as spent on this phase.
   void charge(const std::string& phase);
+  /// Drops the time since then instead, as spent on work that was charged before an interruption lost it.
+  void write_off();
 
  private:
   RunStore& store_;

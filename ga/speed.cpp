@@ -12,9 +12,9 @@ namespace brood {
 double measure_speed(Device& device, const Problem& problem, double seconds) {
   // Large enough to fill the device, and small enough for a step to take a few hundredths of a second.
   const double size = problem.gpu ? 4e9 : 1e8;
-  const int batch = problem.gpu ? 256 : 32;
+  const int batch = problem.gpu ? 256 : 64;
   const TrainingTask task{designs_for(problem, size, [](const Architecture&) { return true; }).front(),
-                          {.batch = batch, .epochs = 1e6, .rate = 1e-3F}};
+                          {.batch = batch, .epochs = 1e6, .rate = 1e-3F, .muon_rate = 1e-3F}};
   const ResidentData resident(
       device, problem.classes,
       std::make_shared<const ImageSet>(random_images(problem.image, batch, problem.classes, 0)), nullptr);
@@ -27,7 +27,7 @@ double measure_speed(Device& device, const Problem& problem, double seconds) {
     network.train(resident.data().training, more);
     steps += more;
   }
-  return work_per_image(task.architecture, problem) * batch * steps / stopwatch.seconds();
+  return estimated_cost(network.program(), device.info()) * steps / stopwatch.seconds();
 }
 
 }  // namespace brood

@@ -76,6 +76,13 @@ TEST(Plan, TheDesignsShrinkToTheLimits) {
   }
 }
 
+TEST(Plan, WithNoTimeToSearchTheFirstDesignIsTrained) {
+  const Settings settings = planned({{"time-budget", "1m"}, {"search-share", "0"}}, {});
+  EXPECT_EQ(settings.evolution.generations, 1);
+  EXPECT_EQ(first_population(settings, {}), settings.evolution.founders);
+  EXPECT_EQ(settings.evolution.founders.size(), 1);
+}
+
 TEST(Plan, CostLowersFitnessOnlyWhereItCostsEpochs) {
   const Settings open = planned({}, {});
   const double ideal = ideal_size(open, {});

@@ -257,6 +257,30 @@ TEST_F(Runs, ASearchThatOutlastsItsBudgetStillEndsWithAModel) {
   EXPECT_LT(result.winner.curve.back().epochs, 6);
 }
 
+TEST_F(Runs, ARaceThatIsCutShortKeepsItsLastWholeRound) {
+  settings["time-budget"] = "1h";
+  settings["finalists"] = "6";
+  script.on_allocation = [](int number) { return number == 12 + 6 ? throw DeviceFault("broken") : false; };
+  EXPECT_THROW(search("run"), DeviceFault);
+  RunStore store(folder / "run");
+  store.add_seconds("race", 7200);
+  script = {};
+  const Individual leader = std::ranges::min(store.rounds().at(0).entrants, ranks_before, &Individual::score);
+  for (int sitting = 0; sitting < 2; ++sitting) EXPECT_EQ(resume("run").winner.genome, leader.genome);
+  EXPECT_EQ(store.rounds().size(), 1);
+}
+
+TEST_F(Runs, TheFinalBatchShrinksToFit) {
+  settings = {{"batch", "2..32"}, {"final-epochs", "60"}, {"test-share", "0"}};
+  const auto train = [&](std::string_view name) {
+    script.measuring_speed = true;
+    start_run({folder / name, folder.path(), settings, parse_architecture("C8x1")}, hardware(), silent);
+    return script.allocations.back();
+  };
+  script.memory_bytes = train("roomy");
+  EXPECT_LT(train("tight"), script.memory_bytes);
+}
+
 TEST_F(Runs, TheClocksDecisionsAreReplayed) {
   settings = {{"time-budget", "3s"}, {"validation-share", "0.25"}};
   search("run");
