@@ -99,6 +99,13 @@ TEST_F(SvmSolver, MatchesLibsvmAtTheCornersOfTheRanges) {
   }
 }
 
+TEST_F(SvmSolver, ConvergesWithinTheDefaultCapAtAHugeCAndANearlyFlatKernel) {
+  const TrainingSet set = generate_set(emulated() ? 60 : 400, 8, 2);
+  const Setting setting{1e5, {1e-3}};
+  expect_as_libsvm(set, set.features.rows(), setting);
+  EXPECT_EQ(train(set, setting).effort.status, Status::ok);
+}
+
 TEST_F(SvmSolver, SolvesAHardProblemWithinItsConstraints) {
   const Setting setting{1000, {0.1}};
   const Training training = expect_as_libsvm(generate_set(1000, 4, 2), 300, setting);
