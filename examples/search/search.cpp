@@ -14,7 +14,7 @@ int main(int argc, char** argv) try {
   // The settings are those of `brood search --help`, without the dashes.
   const brood::NewRun request{.folder = argv[2],
                               .data = argv[1],
-                              .settings = {{"preset", "quick"}, {"population", "4"}, {"generations", "2"}},
+                              .settings = {{"generations", "2"}, {"epochs", "1"}, {"final-epochs", "2"}},
                               .device_names = "auto"};
   const brood::Hardware hardware = brood::open_hardware(request.device_names, /*lanes=*/0);
   Printer printer;

@@ -32,7 +32,9 @@ def data(tmp_path_factory) -> Path:
 
 
 def assert_searches(brood: Path, data: Path, folder: Path) -> None:
-    options = shlex.split("--population 2 --generations 2 --device cpu --out run --json")
+    options = shlex.split(
+        "--population 2 --generations 2 --epochs 1 --final-epochs 2 --device cpu --out run --json"
+    )
     result = json.loads(run(brood, "search", data, *options, cwd=folder))
     assert result["genome"] in (folder / "run/report.html").read_text()
 
