@@ -91,7 +91,10 @@ class Breeder {
       children.push_back({crossed[index], generation, parents[index], parents[(index + 1) % parents.size()]});
     }
     if (children.empty()) {
-      for (const std::string& parent : parents) children.push_back({parent, generation, parent});
+      // As many copies as crossing gives children, or the crossed share would fall below the probability.
+      const std::size_t copies = parents.size() == 2 ? 2 : 1;
+      for (const std::string& parent : std::span(parents).first(copies))
+        children.push_back({parent, generation, parent});
     }
     return children;
   }
