@@ -7,6 +7,7 @@
 #include <cstdio>
 
 #include "apps/command.h"
+#include "apps/printable.h"
 #include "ga/version.h"
 #include "kernels/errors.h"
 
@@ -111,7 +112,7 @@ int main(int argc, char** argv) {
   try {
     return brood::run(argc, argv);
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "brood: %s\n", error.what());
+    std::fprintf(stderr, "brood: %s\n", brood::printable(error.what(), "\n").c_str());
     return dynamic_cast<const brood::BadInput*>(&error) != nullptr ? brood::exit_bad_input
                                                                    : brood::exit_failed;
   }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -10,6 +11,9 @@
 #include <nlohmann/json.hpp>
 #include <system_error>
 #include <utility>
+
+#include "apps/printable.h"
+#include "engine/table/numbers.h"
 
 namespace brood {
 namespace {
@@ -35,7 +39,7 @@ Json json_of(const Table& table) {
 
 std::string readable(const Cell& cell) {
   if (const auto* integer = std::get_if<std::int64_t>(&cell)) return std::to_string(*integer);
-  if (const auto* text = std::get_if<std::string>(&cell)) return *text;
+  if (const auto* text = std::get_if<std::string>(&cell)) return printable(*text);
   const auto& real = std::get<std::optional<double>>(cell);
   if (!real) return "-";
   if (*real != 0 && std::abs(*real) < 0.001) return fmt::format("{:.2e}", *real);
@@ -86,7 +90,10 @@ std::string readable(const Result& result) {
 std::string csv_field(const Cell& cell) {
   const auto* stored = std::get_if<std::string>(&cell);
   if (stored == nullptr) return json_of(cell).is_null() ? "" : json_of(cell).dump();
-  std::string text = (stored->find_first_of("=+-@\t\r") == 0 ? "'" : "") + *stored;
+  // A program that reads the output needs the exact names.
+  static const bool terminal = isatty(STDOUT_FILENO) == 1;
+  const bool formula = stored->find_first_of("=+-@\t\r") == 0 && !plain_number(*stored);
+  std::string text = (formula ? "'" : "") + (terminal ? printable(*stored) : *stored);
   if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
   std::string quoted = "\"";
   for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);

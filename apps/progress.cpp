@@ -7,6 +7,8 @@
 #include <cmath>
 #include <cstdio>
 
+#include "apps/printable.h"
+
 namespace brood {
 namespace {
 
@@ -37,7 +39,7 @@ void ConsoleReporter::erase_bar() {
 void ConsoleReporter::note(std::string_view line) {
   const std::lock_guard lock(mutex_);
   erase_bar();
-  show(fmt::format("{}\n", line));
+  show(fmt::format("{}\n", printable(line)));
 }
 
 void ConsoleReporter::progress(std::string_view stage, double done) {

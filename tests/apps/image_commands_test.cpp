@@ -87,6 +87,26 @@ TEST_F(ImageCommands, FiveImagesAreEnoughToFinish) {
   EXPECT_NE(searched.errors.find("1 image is held out; that gives only a rough accuracy"), std::string::npos);
 }
 
+TEST_F(ImageCommands, NamesThatAreNumbersGetNoApostropheInCsv) {
+  for (const char* name : {"-1", "+1"}) add(name, 4, 0);
+  ASSERT_EQ(search("run").status, 0);
+  folder.write("+1+1", bmp_image(0));
+  const std::string csv = Process(folder.path(), {"predict", "run", "+1+1", "photos"}).wait().output;
+  EXPECT_NE(csv.find("\n'+1+1,"), std::string::npos) << csv;
+  EXPECT_EQ(csv.find(",'"), std::string::npos) << csv;
+}
+
+TEST_F(ImageCommands, ControlCharactersInNamesDoNotReachTheTerminal) {
+  const std::string name = "a\x1b[1m\u009b\x7f\u00df";
+  const std::string shown = "a?[1m??\u00df";
+  add(name, 4, 0);
+  EXPECT_NE(run({"audit", "photos"}).errors.find("'" + shown + "'"), std::string::npos);
+  add("light", 4, 127);
+  EXPECT_NE(Process(folder.path(), {"audit", "photos"}).wait().output.find(shown), std::string::npos);
+  EXPECT_NE(search("run").errors.find(shown), std::string::npos);
+  EXPECT_EQ(Json::parse(run({"audit", "photos"}).output)["classes"][0]["class"], name);
+}
+
 TEST_F(ImageCommands, AuditListsEveryProblem) {
   add("dark", 10, 0);
   add("light", 10, 127);
