@@ -7,6 +7,8 @@ set_target_properties(brood PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS brood)
 install(FILES README.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC PATTERN __pycache__ EXCLUDE)
+# The manual links to these.
+install(FILES apps/peer/genomes.py apps/peer/model.py DESTINATION ${CMAKE_INSTALL_DOCDIR}/apps/peer)
 
 if(TARGET brood_library)
   set(headers ${CMAKE_INSTALL_INCLUDEDIR}/brood)

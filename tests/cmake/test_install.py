@@ -46,6 +46,9 @@ def test_the_example_finds_an_installation_that_was_moved_and_runs_a_search(bina
         assert str(ROOT) not in file.read_text()
     assert_searches(prefix / "bin/brood", data, tmp_path)
 
+    for module in ("model.py", "genomes.py"):
+        assert (prefix / "share/doc/brood/apps/peer" / module).is_file()
+
     example = prefix / "share/doc/brood/examples/search"
     run("cmake", "-S", example, "-B", tmp_path / "build", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}")
     run("cmake", "--build", tmp_path / "build")
