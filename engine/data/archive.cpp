@@ -7,12 +7,14 @@
 #include <algorithm>
 #include <clocale>
 #include <cstdlib>
+#include <map>
 #include <unordered_map>
 #include <utility>
 #include <vector>
 
 #include "engine/data/byte_stream.h"
 #include "engine/data/file_tree.h"
+#include "engine/data/image_tree.h"
 
 namespace brood {
 namespace {
@@ -20,6 +22,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::int64_t max_unpacked_bytes = std::int64_t{64} << 30;
+constexpr std::size_t max_entries = 2'000'000;
 constexpr int max_depth = 64;
 constexpr std::size_t block_bytes = std::size_t{1} << 18;
 
@@ -116,11 +119,18 @@ class Archive final : public FileTree {
   explicit Archive(fs::path path) : top_(std::move(path)) {
     listings_[top_];
     Entries entries(top_);
-    while (archive_entry* entry = entries.next()) add(entry, entries);
-    for (const auto& [link, target] : links_) {
-      if (const auto found = extents_.find(target); found != extents_.end())
-        extents_[link] = Extent(found->second);
+    std::size_t count = 0;
+    while (archive_entry* entry = entries.next()) {
+      // One entry can imply many folders.
+      if (std::max(++count, listings_.size()) > max_entries) {
+        refuse_data(top_, fmt::format("it has more than the limit of {} million entries; unpack it yourself",
+                                      max_entries / 1'000'000));
+      }
+      const std::int64_t claimed_bytes = std::max<std::int64_t>(archive_entry_size(entry), 0);
+      require_within_limit(claimed_bytes);
+      if (!add(entry, entries)) passed_bytes_ += claimed_bytes;
     }
+    for (const auto& [link, target] : links_) follow(link, target);
   }
 
   Listing list(const fs::path& folder) const override { return listings_.at(folder); }
@@ -160,10 +170,24 @@ class Archive final : public FileTree {
     return path;
   }
 
-  void add(archive_entry* entry, Entries& entries) {
+  /// A broken link that is named like an image is reported when it is read. Any other may be a whole class.
+  void follow(const std::string& link, std::string target) {
+    constexpr int most_hops = 40;
+    for (int hop = 0; hop < most_hops && links_.contains(target); ++hop) target = links_.at(target);
+    if (const auto found = extents_.find(target); found != extents_.end()) {
+      extents_[link] = Extent(found->second);
+    } else if (listings_.contains(target) || !is_named_like_an_image(link)) {
+      refuse_data(link,
+                  "this is a link to a folder, or to something that the archive lacks; unpack the archive, "
+                  "or pack what its links point to (tar -h)");
+    }
+  }
+
+  /// Returns whether the entry's contents were unpacked.
+  bool add(archive_entry* entry, Entries& entries) {
     const fs::path name = archive_entry_pathname(entry);
     const std::vector<std::string> steps = steps_to(name);
-    if (steps.empty() || std::ranges::any_of(steps, is_litter)) return;
+    if (steps.empty() || std::ranges::any_of(steps, is_litter)) return false;
     if (std::ssize(steps) > max_depth)
       refuse_data(top_, fmt::format("its folders are nested more than {} deep", max_depth));
     const bool is_folder = archive_entry_filetype(entry) == AE_IFDIR;
@@ -176,12 +200,14 @@ class Archive final : public FileTree {
     if (is_folder) {
       listings_[path];
     } else if (const char* twin = archive_entry_hardlink(entry)) {
-      links_.emplace_back(path, path_of(twin));
+      links_[path] = path_of(twin);
     } else if (const char* target = archive_entry_symlink(entry)) {
-      links_.emplace_back(path, path_of(name.parent_path() / target));
+      links_[path] = path_of(name.parent_path() / target);
     } else {
       extents_[path] = spool(entries, archive_entry_size(entry));
+      return true;
     }
+    return false;
   }
 
   Extent spool(Entries& entries, std::int64_t claimed_bytes) {
@@ -195,11 +221,15 @@ class Archive final : public FileTree {
     return {start, spooled_bytes_ - start};
   }
 
-  void require_room(std::int64_t bytes) const {
-    if (bytes > max_unpacked_bytes - spooled_bytes_) {
+  void require_within_limit(std::int64_t bytes) const {
+    if (bytes > max_unpacked_bytes - spooled_bytes_ - passed_bytes_) {
       refuse_data(top_, fmt::format("it unpacks to more than the limit of {} GiB; unpack it yourself",
                                     max_unpacked_bytes >> 30));
     }
+  }
+
+  void require_room(std::int64_t bytes) const {
+    require_within_limit(bytes);
     if (bytes > free_bytes_ - spooled_bytes_) {
       refuse_data(top_, fmt::format("it unpacks to more than the {} MiB that are free in {}; set TMPDIR to a "
                                     "larger folder, or unpack it yourself",
@@ -211,9 +241,10 @@ class Archive final : public FileTree {
   Descriptor spool_{open_nameless_file()};
   std::int64_t free_bytes_ = static_cast<std::int64_t>(fs::space(fs::temp_directory_path()).available);
   std::int64_t spooled_bytes_ = 0;
+  std::int64_t passed_bytes_ = 0;  ///< of hidden entries, which are decompressed but not kept
   std::unordered_map<std::string, Listing> listings_;
   std::unordered_map<std::string, Extent> extents_;
-  std::vector<std::pair<std::string, std::string>> links_;
+  std::map<std::string, std::string> links_;
 };
 
 }  // namespace

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <cmath>
 #include <set>
 
@@ -29,6 +28,7 @@ struct PartArrays {
 struct Arrays {
   std::array<PartArrays, 3> parts{{{&Parts::training}, {&Parts::validation}, {&Parts::test}}};
   std::string class_names;
+  std::vector<SkippedFile> unknown;
 };
 
 bool is_among(std::string_view word, Words words) { return std::ranges::find(words, word) != words.end(); }
@@ -54,7 +54,10 @@ Arrays find_arrays(const DataFolder& folder, const std::vector<std::string>& fil
   Arrays arrays;
   for (const std::string& file : files) {
     std::string* place = place_of(arrays, lower_case(std::filesystem::path(file).stem()));
-    if (place == nullptr) continue;
+    if (place == nullptr) {
+      arrays.unknown.push_back({file, "its name is not one like x_train, y_val, x_test or classes"});
+      continue;
+    }
     if (!place->empty())
       refuse_data(folder.path, fmt::format("{} and {} seem to hold the same thing; keep one", *place, file));
     *place = file;
@@ -110,14 +113,23 @@ void for_each_image(const NpyArray& array,
   });
 }
 
-/// The value of white: 1 or 255.
-double white_of(const NpyArray& array) {
+/// The value of white: 1 or 255. The training images must leave no doubt.
+double white_of(const NpyArray& array, bool is_training) {
+  constexpr double most_for_one = 1.5;
+  constexpr double least_for_full = 16;
   if (!array.is_fractional()) return array.is_boolean() ? 1 : full;
-  std::atomic<bool> large = false;
-  for_each_image(array, [&](std::int64_t, std::span<const double> values) {
-    if (std::ranges::max(values) > 1.5) large = true;
+  std::vector<double> maxima(array.sizes().front());
+  for_each_image(array, [&](std::int64_t image, std::span<const double> values) {
+    maxima[image] = std::ranges::max(values);
   });
-  return large ? full : 1;
+  const double largest = std::ranges::max(maxima);
+  if (is_training && largest > most_for_one && largest < least_for_full) {
+    array.refuse(
+        fmt::format("its largest value is {:g}, so its scale is unknown; clip or scale the pixels to run "
+                    "from 0 to 1 or from 0 to 255, not standardised",
+                    largest));
+  }
+  return largest > most_for_one ? full : 1;
 }
 
 /// `white` is decided by the first array that is read, which is the training one.
@@ -126,7 +138,7 @@ Part read_images(NpyArray array, double& white) {
   const std::int64_t values = layout.shape.values();
   require_host_memory(array.sizes().front(), layout.shape, array.bytes_per_value() + 1);
   array.load();
-  const double own_white = white_of(array);
+  const double own_white = white_of(array, white == 0);
   if (white == 0) white = own_white;
   if (own_white != white)
     array.refuse(fmt::format("its values go up to {}, and the training images' up to {}; scale them alike",
@@ -217,7 +229,7 @@ std::optional<Parts> read_arrays(const DataFolder& folder) {
   const Arrays arrays = find_arrays(folder, files);
   const auto open = [&](const std::string& file) { return NpyArray(folder.tree, folder.path / file); };
 
-  Parts parts{"NumPy arrays"};
+  Parts parts{.format = "NumPy arrays", .skipped = arrays.unknown};
   std::vector<Label> classes;
   double white = 0;
   for (const PartArrays& names : arrays.parts) {

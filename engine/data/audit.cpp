@@ -8,6 +8,8 @@
 #include <nlohmann/json.hpp>
 #include <span>
 
+#include "engine/data/parts.h"
+
 namespace brood {
 namespace {
 
@@ -45,13 +47,21 @@ void describe_classes(const Audit& audit, Lines& lines) {
                               audit.image.width, audit.classes.size()));
   Lines all;
   Lines small;
+  Lines like_parts;
   for (const ClassCount& count : audit.classes) {
     all.push_back(fmt::format("{} ({})", count.name, count.training));
     if (count.training < few_images) small.push_back(all.back());
+    if (audit.format == class_folders_format && part_named(count.name) != nullptr)
+      like_parts.push_back(all.back());
   }
   lines.push_back("training images by class: " + listed(all));
   if (!small.empty())
     lines.push_back(fmt::format("classes with fewer than {} training images: {}", few_images, listed(small)));
+  if (!like_parts.empty()) {
+    lines.push_back(fmt::format(
+        "trained on as classes, though named like parts of the data: {}; move away any that is not a class",
+        listed(like_parts)));
+  }
   if (!audit.empty_classes.empty())
     lines.push_back("folders with no usable image, which are not classes: " + listed(audit.empty_classes));
 }
@@ -96,10 +106,6 @@ std::vector<std::string> findings_of(const Audit& audit) {
                   "fitness leaves them out", lines);
   describe_copies(audit.test_leaks, "in the test set and outside it", "they flatter the test accuracy",
                   lines);
-  // A file's name must not steer the terminal.
-  for (std::string& line : lines)
-    std::ranges::replace_if(
-        line, [](unsigned char letter) { return letter < ' '; }, '?');
   return lines;
 }
 

@@ -22,25 +22,31 @@ struct PartFiles {
   std::vector<std::int32_t> labels;
 };
 
-/// The median size of a sample. Photographs are brought down to where a search is still quick.
-ImageSize default_size(const FileTree& tree, const std::vector<fs::path>& files) {
-  constexpr int longest_side = 64;
-  constexpr int multiple = 4;
-  std::vector<ImageShape> shapes(std::min<std::size_t>(files.size(), 31));
-  run_on_all_cores(std::ssize(shapes), [&](std::int64_t index) {
+constexpr int longest_side = 64;
+
+/// Evenly spaced files that can be decoded, without their pixels.
+std::vector<Picture> sample_of(const FileTree& tree, const std::vector<fs::path>& files) {
+  std::vector<Picture> sample(std::min<std::size_t>(files.size(), 31));
+  run_on_all_cores(std::ssize(sample), [&](std::int64_t index) {
     try {
-      shapes[index] =
-          read_picture(tree, files[index * files.size() / shapes.size()], {3, longest_side, longest_side})
-              .shape;
+      const Picture picture =
+          read_picture(tree, files[index * files.size() / sample.size()], {3, longest_side, longest_side});
+      sample[index] = {picture.shape, {}, picture.from_16_bits};
     } catch (const Undecodable&) {
       // It is reported when all the files are decoded.
     }
   });
-  std::erase(shapes, ImageShape{});
-  if (shapes.empty()) return {longest_side, longest_side};
+  std::erase_if(sample, [](const Picture& picture) { return picture.shape == ImageShape{}; });
+  return sample;
+}
+
+/// The median size of a sample. Photographs are brought down to where a search is still quick.
+ImageSize default_size(std::vector<Picture> sample) {
+  constexpr int multiple = 4;
+  if (sample.empty()) return {longest_side, longest_side};
   const auto median = [&](int ImageShape::*side) {
-    std::ranges::sort(shapes, {}, side);
-    return shapes[shapes.size() / 2].*side;
+    std::ranges::sort(sample, {}, [&](const Picture& picture) { return picture.shape.*side; });
+    return sample[sample.size() / 2].shape.*side;
   };
   const ImageSize size{median(&ImageShape::height), median(&ImageShape::width)};
   const double scale = static_cast<double>(longest_side) / std::max(size.height, size.width);
@@ -70,14 +76,15 @@ class Reader {
   std::optional<Parts> read(std::optional<ImageSize> size) {
     find_files();
     if (training_.files.empty()) return std::nullopt;
-    if (!size) size = default_size(top_.tree, training_.files);
+    if (!size) size = default_size(sample_of(top_.tree, training_.files));
     require_host_memory(total_files(), {3, size->height, size->width});
-    parts_.training = decode(training_, {3, size->height, size->width});
+    parts_.training = decode(training_, {3, size->height, size->width}, std::ssize(validation_.files));
     if (parts_.training.count() == 0) {
       const SkippedFile& last = parts_.skipped.back();
       refuse_data(top_.path,
                   fmt::format("no training image can be decoded; for example {}: {}", last.file, last.cause));
     }
+    check_levels();
     drop_absent_colour(parts_.training);
     name_classes();
     relabel(parts_.training, training_);
@@ -102,34 +109,72 @@ class Reader {
     for (const fs::path& file : files) parts_.skipped.push_back({name_of(file), cause});
   }
 
-  /// A class may be called train or test too, so the name alone does not make a folder a part.
-  bool holds_classes(const std::string& name) const {
-    const fs::path folder = top_.path / name;
+  bool holds_classes(const fs::path& folder) const {
     const Listing listing = top_.tree.list(folder);
     return listing.folders.size() > (images_in(top_.tree, folder, listing).empty() ? 0 : 1);
   }
 
-  PartFiles& files_of(Part Parts::*part) {
-    return part == &Parts::training ? training_ : part == &Parts::validation ? validation_ : test_;
+  bool is_training_class(const std::string& name) const {
+    return training_.folder.empty() ? top_.folders.contains(name)
+                                    : std::ranges::binary_search(training_.classes, name);
+  }
+
+  /// Where a part's classes would be: in its folder, or in a single folder that wraps them.
+  fs::path unwrapped(const std::string& name, bool is_training) const {
+    fs::path folder = top_.path / name;
+    const Listing listing = top_.tree.list(folder);
+    if (listing.folders.size() != 1) return folder;
+    const std::string& inner = *listing.folders.begin();
+    if (!is_training && is_training_class(inner)) return folder;
+    return holds_classes(folder) && (inner == name || holds_classes(folder / inner)) ? folder / inner
+                                                                                     : folder;
+  }
+
+  /// A class may be called test or train_station, and have folders of its own, so a name is never enough.
+  bool is_part(const std::string& name, const fs::path& folder) const {
+    if (!holds_classes(folder)) return false;
+    if (part_named(name) != nullptr) return true;
+    const Listing listing = top_.tree.list(folder);
+    if (!images_in(top_.tree, folder, listing).empty()) return false;
+    const std::set<std::string>& classes = listing.folders;
+    if (part_mentioned(name) != &Parts::training)
+      return std::ranges::any_of(classes, [&](const std::string& one) { return is_training_class(one); });
+    return classes.size() > 1 && std::ranges::any_of(top_.folders, [&](const std::string& other) {
+             return other != name && part_mentioned(other) != nullptr;
+           });
+  }
+
+  /// Takes the part's folder, if there is one, out of `unclaimed`. An exact name goes before a mention.
+  PartFiles claim(Part Parts::*part, std::set<std::string>& unclaimed) {
+    for (const auto meaning : {part_named, part_mentioned}) {
+      std::string found;
+      fs::path folder;
+      for (const std::string& name : unclaimed) {
+        if (meaning(name) != part) continue;
+        const fs::path candidate = unwrapped(name, part == &Parts::training);
+        if (!is_part(name, candidate)) continue;
+        if (!found.empty()) {
+          refuse_data(top_.path, fmt::format("the folders {} and {} mean the same; merge them or remove one",
+                                             found, name));
+        }
+        found = name;
+        folder = candidate;
+      }
+      if (found.empty()) continue;
+      unclaimed.erase(found);
+      const Listing listing = top_.tree.list(folder);
+      skip(images_in(top_.tree, folder, listing), "it is in no class's folder");
+      return find_classes(folder, listing.folders);
+    }
+    return {};
   }
 
   void find_files() {
     skip(images_in(top_.tree, top_.path, top_), "it is in no class's folder");
-    std::set<std::string> others;
-    for (const std::string& name : top_.folders) {
-      if (part_named(name) == nullptr || !holds_classes(name)) {
-        others.insert(name);
-        continue;
-      }
-      PartFiles& part = files_of(part_named(name));
-      if (!part.folder.empty()) {
-        refuse_data(top_.path, fmt::format("the folders {} and {} mean the same; merge them or remove one",
-                                           name_of(part.folder), name));
-      }
-      const Listing listing = top_.tree.list(top_.path / name);
-      skip(images_in(top_.tree, top_.path / name, listing), "it is in no class's folder");
-      part = find_classes(top_.path / name, listing.folders);
-    }
+    std::set<std::string> others = top_.folders;
+    training_ = claim(&Parts::training, others);
+    validation_ = claim(&Parts::validation, others);
+    test_ = claim(&Parts::test, others);
     if (!training_.folder.empty()) {
       for (const std::string& name : others) {
         skip(images_under(top_.tree, top_.path / name), part_named(name) != nullptr
@@ -154,11 +199,12 @@ class Reader {
     return part;
   }
 
-  Part decode(const PartFiles& part, ImageShape shape) {
+  Part decode(const PartFiles& part, ImageShape shape, std::int64_t spare_images = 0) {
     const auto count = static_cast<double>(part.files.size());
-    DecodedImages decoded = decode_image_files(top_.tree, part.files, shape, [&](double done) {
+    const auto report = [&](double done) {
       if (progress_) progress_((decoded_files_ + done * count) / static_cast<double>(total_files()));
-    });
+    };
+    DecodedImages decoded = decode_image_files(top_.tree, part.files, shape, report, spare_images);
     decoded_files_ += count;
     Part images{{shape, std::move(decoded.pixels), part.labels}};
     std::vector<int> failed;
@@ -170,6 +216,24 @@ class Reader {
     }
     images.erase(failed);
     return images;
+  }
+
+  /// Sensors often fill only the low 8 to 12 bits of 16, and decoding keeps the high 8.
+  void check_levels() const {
+    constexpr int few_levels = 16;
+    std::uint8_t darkest = 255;
+    std::uint8_t lightest = 0;
+    for (const std::uint8_t value : parts_.training.pixels) {
+      darkest = std::min(darkest, value);
+      lightest = std::max(lightest, value);
+      if (lightest - darkest >= few_levels) return;
+    }
+    if (std::ranges::none_of(sample_of(top_.tree, training_.files), &Picture::from_16_bits)) return;
+    refuse_data(
+        top_.path,
+        fmt::format("its 16-bit images use so little of their range that, reduced to 8 bits, they span "
+                    "only {} of 256 levels; scale them all alike to fill 8 or 16 bits",
+                    lightest - darkest + 1));
   }
 
   void name_classes() {
@@ -198,7 +262,7 @@ class Reader {
   PartFiles validation_;
   PartFiles test_;
   double decoded_files_ = 0;
-  Parts parts_{"class folders"};
+  Parts parts_{class_folders_format};
 };
 
 }  // namespace

@@ -6,12 +6,14 @@
 #include <array>
 #include <cmath>
 #include <cstring>
+#include <set>
 
 #include "engine/data/formats.h"
 #include "engine/data/host.h"
 #include "engine/data/picture.h"
 #include "engine/data/split.h"
 #include "engine/hash.h"
+#include "engine/utf8.h"
 #include "kernels/random.h"
 
 namespace brood {
@@ -25,6 +27,14 @@ constexpr std::array readers{read_cifar10, read_cifar100, read_idx, read_arrays}
   refuse_data(path,
               "this is CIFAR's Python version, which holds pickles; download the binary version "
               "(cifar-10-binary.tar.gz or cifar-100-binary.tar.gz)");
+}
+
+void refuse_enclosed_arrays(const DataFolder& folder) {
+  for (const std::string& file : folder.files) {
+    if (!lower_case(file).ends_with(".npz")) continue;
+    refuse_data(folder.path, fmt::format("it holds {}; {}name the .npz file", file,
+                                         &folder.tree == &disk() ? "" : "unpack it and "));
+  }
 }
 
 std::optional<Parts> read_folder(const DataFolder& folder, const LoadOptions& options,
@@ -42,7 +52,9 @@ std::optional<Parts> read_folder(const DataFolder& folder, const LoadOptions& op
     if (auto parts = read_folder({folder.tree.list(inner), folder.tree, inner}, options, progress, depth + 1))
       return parts;
   }
-  return read_class_folders(folder, options, progress);
+  std::optional<Parts> parts = read_class_folders(folder, options, progress);
+  if (!parts && folder.named_file.empty()) refuse_enclosed_arrays(folder);
+  return parts;
 }
 
 Parts read_any_format(const fs::path& path, const LoadOptions& options, const Progress& progress) {
@@ -83,7 +95,22 @@ void resize(ImageSet& images, ImageSize size) {
   images.pixels = std::move(pixels);
 }
 
+/// Models and reports store the names as text, and tell the classes apart by them.
+void check_class_names(const std::vector<std::string>& names, const fs::path& path) {
+  std::set<std::string_view> seen;
+  for (const std::string& name : names) {
+    if (utf8_length(name) != name.size()) {
+      refuse_data(path, fmt::format("the class name {:?} is not UTF-8; rename the classes, or unpack the "
+                                    "archive with a tool that converts its names",
+                                    name));
+    }
+    if (!seen.insert(name).second)
+      refuse_data(path, fmt::format("two classes are called '{}'; give each its own name", name));
+  }
+}
+
 void check_usable(const Parts& parts, const fs::path& path) {
+  check_class_names(parts.class_names, path);
   const auto [lowest, highest] = std::ranges::minmax(parts.training.labels);
   if (lowest == highest) {
     refuse_data(path, fmt::format("all training images have the label '{}'; at least two classes are needed",
@@ -102,6 +129,7 @@ void check_usable(const Parts& parts, const fs::path& path) {
 void hold_out_test(Parts& parts, double share, DataSet& data) {
   const std::vector<int> held_out = draw_test(parts.training.labels, data.classes(), data.originals, share);
   if (held_out.empty()) return;
+  require_host_memory(std::ssize(held_out), parts.training.shape);
   parts.test = {subset(parts.training, held_out)};
   data.audit.test = TestSource::held_out;
   for (const int image : held_out) data.audit.held_out.push_back(parts.training.name(image, "training"));
@@ -139,6 +167,11 @@ DataSet assemble(Parts parts, double test_share) {
 
   ImageSet& training = parts.training;
   ImageSet& test = parts.test;
+  const std::size_t joined_bytes = training.pixels.size() + parts.validation.pixels.size();
+  if (joined_bytes > training.pixels.capacity()) {
+    require_host_memory(training.count() + parts.validation.count(), training.shape);
+    training.pixels.reserve(joined_bytes);
+  }
   training.pixels.insert(training.pixels.end(), parts.validation.pixels.begin(),
                          parts.validation.pixels.end());
   training.labels.insert(training.labels.end(), parts.validation.labels.begin(),

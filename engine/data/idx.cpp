@@ -9,6 +9,7 @@
 
 #include "engine/data/byte_stream.h"
 #include "engine/data/formats.h"
+#include "engine/data/host.h"
 
 namespace brood {
 namespace {
@@ -40,12 +41,11 @@ class IdxFile {
 
   [[noreturn]] void refuse(std::string_view cause) const { refuse_data(path_, cause); }
 
-  /// The rest of the file. Memory grows with what the file really holds, not with what its header claims.
+  /// The rest of the file. Memory is touched only for what the file really holds.
   std::vector<std::uint8_t> read_values(std::int64_t count) {
     constexpr std::int64_t chunk = std::int64_t{1} << 20;
-    constexpr std::int64_t reserved_on_trust = std::int64_t{1} << 28;
     std::vector<std::uint8_t> values;
-    values.reserve(std::min(count, reserved_on_trust));
+    values.reserve(count);
     while (std::ssize(values) < count) {
       const std::int64_t done = std::ssize(values);
       values.resize(std::min(done + chunk, count));
@@ -114,6 +114,7 @@ Part read_part(const DataFolder& folder, const PartFiles& part) {
     labels.refuse(fmt::format("it has {} labels, but {} has {} images; are they from the same set?",
                               fmt::join(labels.sizes(), " x "), part.images, count));
   }
+  require_host_memory(count, shape);
   const std::vector<std::uint8_t> values = labels.read_values(count);
   return {{shape, images.read_values(count * shape.values()), {values.begin(), values.end()}}};
 }

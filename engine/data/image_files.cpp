@@ -15,14 +15,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Includes formats that cannot be decoded, so that their files are reported and not passed over.
-bool is_named_like_an_image(const fs::path& file) {
-  constexpr auto extensions = std::to_array<std::string_view>(
-      {".png",  ".jpg",  ".jpeg", ".jpe", ".jfif", ".webp", ".gif", ".bmp", ".tif", ".tiff", ".heic",
-       ".heif", ".avif", ".jxl",  ".jp2", ".ppm",  ".pgm",  ".pbm", ".pnm", ".tga", ".svg",  ".dcm"});
-  return std::ranges::find(extensions, lower_case(file.extension())) != extensions.end();
-}
-
 bool starts_like_an_image(const FileTree& tree, const fs::path& file) {
   try {
     return codec_of(tree.read(file, 0, signature_bytes)).has_value();
@@ -59,6 +51,13 @@ class Walk {
 };
 
 }  // namespace
+
+bool is_named_like_an_image(const fs::path& file) {
+  constexpr auto extensions = std::to_array<std::string_view>(
+      {".png",  ".jpg",  ".jpeg", ".jpe", ".jfif", ".webp", ".gif", ".bmp", ".tif", ".tiff", ".heic",
+       ".heif", ".avif", ".jxl",  ".jp2", ".ppm",  ".pgm",  ".pbm", ".pnm", ".tga", ".svg",  ".dcm"});
+  return std::ranges::find(extensions, lower_case(file.extension())) != extensions.end();
+}
 
 std::vector<fs::path> images_in(const FileTree& tree, const fs::path& folder, const Listing& listing) {
   if (!listing.looping_links.empty())
@@ -103,10 +102,12 @@ Picture read_picture(const FileTree& tree, const fs::path& file, ImageShape shap
 }
 
 DecodedImages decode_image_files(const FileTree& tree, std::span<const fs::path> files, ImageShape shape,
-                                 const Progress& progress) {
+                                 const Progress& progress, std::int64_t spare_images) {
   const std::int64_t count = std::ssize(files);
-  require_host_memory(count, shape);
-  DecodedImages decoded{std::vector<std::uint8_t>(count * shape.values()), std::vector<std::string>(count)};
+  require_host_memory(count + spare_images, shape);
+  DecodedImages decoded{{}, std::vector<std::string>(count)};
+  decoded.pixels.reserve((count + spare_images) * shape.values());
+  decoded.pixels.resize(count * shape.values());
   const std::int64_t files_per_report = count / 1000 + 1;
   std::atomic<std::int64_t> finished = 0;
   run_on_all_cores(count, [&](std::int64_t index) {

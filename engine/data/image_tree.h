@@ -7,6 +7,9 @@
 
 namespace brood {
 
+/// Includes formats that cannot be decoded, so that their files are reported and not passed over.
+bool is_named_like_an_image(const std::filesystem::path& file);
+
 /// The files of `listing` that are named like an image or start like one. Throws BadInput for a looping link.
 std::vector<std::filesystem::path> images_in(const FileTree& tree, const std::filesystem::path& folder,
                                              const Listing& listing);
@@ -17,7 +20,8 @@ std::vector<std::filesystem::path> images_under(const FileTree& tree, const std:
 /// Upright, and not yet fitted; a JPEG may already be reduced towards `shape`. Throws Undecodable.
 Picture read_picture(const FileTree& tree, const std::filesystem::path& file, ImageShape shape);
 
+/// The pixels can grow by `spare_images` without being copied.
 DecodedImages decode_image_files(const FileTree& tree, std::span<const std::filesystem::path> files,
-                                 ImageShape shape, const Progress& progress);
+                                 ImageShape shape, const Progress& progress, std::int64_t spare_images = 0);
 
 }  // namespace brood

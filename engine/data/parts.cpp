@@ -39,4 +39,13 @@ Part Parts::*part_named(std::string_view name) {
   return nullptr;
 }
 
+Part Parts::*part_mentioned(std::string_view name) {
+  for (std::size_t start = 0; start < name.size();) {
+    const std::size_t end = std::min(name.find_first_of("_- ", start), name.size());
+    if (Part Parts::*part = part_named(name.substr(start, end - start))) return part;
+    start = end + 1;
+  }
+  return nullptr;
+}
+
 }  // namespace brood

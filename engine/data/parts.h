@@ -21,6 +21,8 @@ struct Part : ImageSet {
   void erase(std::span<const int> images);
 };
 
+inline constexpr const char* class_folders_format = "class folders";
+
 struct Parts {
   std::string format;
   std::vector<std::string> class_names;
@@ -33,5 +35,8 @@ struct Parts {
 
 /// The part that a folder or an array of this name holds, in any letter case; null for any other name.
 Part Parts::*part_named(std::string_view name);
+
+/// The same for the first such word of a name, as in training_set, seg-test and "Val images".
+Part Parts::*part_mentioned(std::string_view name);
 
 }  // namespace brood

@@ -12,6 +12,7 @@ namespace brood {
 struct Picture {
   ImageShape shape;                  ///< 1 to 4 channels: grey, grey and alpha, RGB, RGBA
   std::vector<std::uint8_t> pixels;  ///< HWC
+  bool from_16_bits = false;         ///< set by decoding only
 };
 
 /// `orientation` is the EXIF tag. Any value but 2 to 8 leaves the picture as it is.

@@ -1,7 +1,6 @@
 #include "engine/table/data_table.h"
 
 #include <fmt/format.h>
-#include <iconv.h>
 
 #include <algorithm>
 #include <charconv>
@@ -13,22 +12,11 @@
 #include "engine/hash.h"
 #include "engine/table/formats.h"
 #include "engine/table/numbers.h"
+#include "engine/utf8.h"
 #include "kernels/errors.h"
 
 namespace brood {
 namespace {
-
-/// The length of the longest beginning of `text` that is UTF-8.
-std::size_t utf8_length(std::string text) {
-  const std::unique_ptr<void, int (*)(iconv_t)> converter(iconv_open("UTF-8", "UTF-8"), iconv_close);
-  std::string copy(text.size(), '\0');
-  char* input = text.data();
-  char* output = copy.data();
-  std::size_t unread = text.size();
-  std::size_t room = copy.size();
-  iconv(converter.get(), &input, &unread, &output, &room);
-  return text.size() - unread;
-}
 
 /// Only names and cells are checked, since old ARFF files have other encodings in their comments.
 void check_utf8(const DataTable& table) {

@@ -80,6 +80,21 @@ def test_parts_are_found_by_name(load, x, y):
     assert data.audit["classes"][1] == {"name": "bee", "training": 1, "validation": 1, "test": 0}
 
 
+def test_unknown_arrays_are_reported(load):
+    skipped = load(IMAGES, LABELS, IMAGES, x_dev=IMAGES).audit["skipped"]["examples"]
+    assert [entry["file"] for entry in skipped] == ["arr_2.npy", "x_dev.npy"]
+
+
+def test_an_enclosed_npz_file_is_named(brood, tmp_path):
+    np.savez(tmp_path / "data.npz", IMAGES, LABELS)
+    with zipfile.ZipFile(tmp_path / "outer.zip", "w") as file:
+        file.write(tmp_path / "data.npz", "set/data.npz")
+    with pytest.raises(Refusal, match="holds data.npz; unpack it and name the .npz"):
+        brood.data_set(tmp_path / "outer.zip")
+    with pytest.raises(Refusal, match="holds data.npz; name the .npz"):
+        brood.data_set(tmp_path)
+
+
 def test_unpacked_arrays_load_too(brood, tmp_path):
     np.save(tmp_path / "x.npy", IMAGES)
     np.save(tmp_path / "y.npy", LABELS)
@@ -97,6 +112,9 @@ def test_unpacked_arrays_load_too(brood, tmp_path):
         ({"x": IMAGES / 127.5 - 1}, "image . holds the value -.*not standardised"),
         ({"x": IMAGES * 257.0}, "scale is unknown"),
         ({"x": np.where(IMAGES > 250, np.nan, 0.5)}, "value -?nan"),
+        ({"x": np.where(IMAGES > 250, 1.6, 0.4)}, "largest value is 1.6"),
+        ({"classes": np.array(["a", "b", "a"])}, "two classes are called 'a'"),
+        ({"classes": np.array([b"a", b"b", b"\xe9"])}, "not UTF-8"),
         ({"x": IMAGES.astype(object)}, "pickled"),
         ({"x": IMAGES.astype(complex)}, "c16"),
         ({"y": LABELS[:5]}, "y.npy.*6 images"),

@@ -1,5 +1,6 @@
 """Image files and archives that Pillow and Python write, against Pillow's reading of them."""
 
+import gzip
 import io
 import os
 import shutil
@@ -276,8 +277,45 @@ def test_a_damaged_archive_is_refused(brood, pets, tmp_path, kind):
             brood.data_set(archive)
 
 
-def test_an_archive_that_claims_terabytes_is_refused(brood, tmp_path):
-    entry = tarfile.TarInfo("cat/huge.png")
+@pytest.mark.parametrize("target", ["fox", "../../elsewhere"])
+def test_a_link_to_a_folder_in_an_archive_is_refused_by_name(brood, pets, tmp_path, target):
+    (pets / "train" / "wolf").symlink_to(target)
+    with pytest.raises(Refusal, match="train/wolf: this is a link to a folder"):
+        brood.data_set(shutil.make_archive(str(tmp_path / "archive"), "tar", pets))
+
+
+def test_an_archive_of_millions_of_entries_is_refused(brood, tmp_path):
+    (tmp_path / "many.tgz").write_bytes(gzip.compress(tarfile.TarInfo(".a").tobuf() * 10_000) * 201)
+    with pytest.raises(Refusal, match="2 million entries"):
+        brood.data_set(tmp_path / "many.tgz")
+
+
+@pytest.mark.parametrize(
+    ("dtype", "low", "high", "refused"),
+    [
+        (np.uint16, 0, 256, True),
+        (np.uint16, 0, 4096, True),
+        (np.uint16, 29_000, 30_000, True),
+        (np.uint16, 0, 16_384, False),
+        (np.uint8, 0, 2, False),
+        (np.uint8, 120, 126, False),
+    ],
+)
+def test_only_16_bit_files_are_refused_for_few_levels(brood, tmp_path, dtype, low, high, refused):
+    images = np.random.default_rng(0).integers(low, high, (2, 8, 8), dtype=dtype)
+    for name, image in zip("ab", images, strict=True):
+        (tmp_path / name).mkdir()
+        Image.fromarray(image).save(tmp_path / name / "0.png")
+    if refused:
+        with pytest.raises(Refusal, match="16-bit.*of 256 levels; scale"):
+            brood.data_set(tmp_path)
+    else:
+        assert_array_equal(brood.data_set(tmp_path).training[..., 0], images >> 8 * (images.itemsize - 1))
+
+
+@pytest.mark.parametrize("name", ["cat/huge.png", ".hidden"])
+def test_an_archive_that_claims_terabytes_is_refused(brood, tmp_path, name):
+    entry = tarfile.TarInfo(name)
     entry.size = 2**42
     (tmp_path / "huge.tar").write_bytes(entry.tobuf(tarfile.GNU_FORMAT) + bytes(10240))
     with pytest.raises(Refusal, match="more than the limit"):

@@ -114,7 +114,9 @@ Picture decode_with_vips(std::string_view bytes, Codec codec, int least_side) {
   check_samples(*image);
   Picture picture = read_pixels(*image);
   if (image->Type == VIPS_INTERPRETATION_CMYK) picture = inks_to_rgb(picture);
-  return upright(std::move(picture), vips_image_get_orientation(image.get()));
+  picture = upright(std::move(picture), vips_image_get_orientation(image.get()));
+  picture.from_16_bits = image->BandFmt == VIPS_FORMAT_USHORT;
+  return picture;
 }
 
 }  // namespace brood

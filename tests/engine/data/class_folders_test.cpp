@@ -113,6 +113,47 @@ TEST_F(ClassFolders, AClassMayBeCalledTrainOrValid) {
   EXPECT_EQ(load().test->labels, Counts{1});
 }
 
+TEST_F(ClassFolders, PartsAreFoundByAWordOfTheirName) {
+  for (const char* name : {"training_set/a", "training_set/b", "Val images/a", "my-test/b"}) add(name, 3);
+  const DataSet data = load();
+  EXPECT_EQ(data.class_names, (Names{"a", "b"}));
+  EXPECT_EQ(counts_of(data, &ClassCount::validation), (Counts{3, 0}));
+  EXPECT_EQ(counts_of(data, &ClassCount::test), (Counts{0, 3}));
+  EXPECT_EQ(data.training->pixels.capacity(), data.training->pixels.size());
+  add("test/a", 1);
+  EXPECT_EQ(load().test->labels, Counts{0});
+  EXPECT_TRUE(says(load(), "skipped my-test/b/0.bmp"));
+}
+
+TEST_F(ClassFolders, AFolderThatWrapsAPartsClassesIsLookedThrough) {
+  for (const char* name : {"seg_train/seg_train/a", "seg_train/seg_train/b", "seg_test/seg_test/b",
+                           "seg_pred/seg_pred", "val/a/2023", "val/a/2024"})
+    add(name, 2);
+  const DataSet data = load();
+  EXPECT_EQ(data.class_names, (Names{"a", "b"}));
+  EXPECT_EQ(counts_of(data, &ClassCount::validation), (Counts{4, 0}));
+  EXPECT_EQ(counts_of(data, &ClassCount::test), (Counts{0, 2}));
+  EXPECT_EQ(data.audit.skipped.size(), 2U);
+}
+
+TEST_F(ClassFolders, ClassesThatMentionAPartStayClasses) {
+  for (const char* name : {"test_tube", "train_station"}) add(name, 2);
+  EXPECT_EQ(load().class_names, (Names{"test_tube", "train_station"}));
+  EXPECT_FALSE(says(load(), "named like parts"));
+  fs::remove_all(folder / "test_tube");
+  for (const char* name : {"train_station/2023", "train_station/2024", "airport"}) add(name, 2);
+  EXPECT_EQ(load().class_names, (Names{"airport", "train_station"}));
+  add("test", 3);
+  EXPECT_EQ(load().class_names, (Names{"airport", "test", "train_station"}));
+  EXPECT_TRUE(says(load(), "named like parts of the data: test (3)"));
+}
+
+TEST_F(ClassFolders, AClassNameThatIsNotUtf8IsRefused) {
+  add("a", 2);
+  add("\xA2\xAE", 2);
+  EXPECT_TRUE(refused({"not UTF-8", "rename"}));
+}
+
 TEST_F(ClassFolders, ImagesWithNoClassAreReportedOrRefused) {
   add("train", 2);
   add("test", 2);
@@ -181,7 +222,7 @@ TEST_F(ClassFolders, BrokenFilesAreNamedAndSkipped) {
   const DataSet data = load();
   EXPECT_EQ(fingerprint(*data.training), fingerprint(*whole.training));
   EXPECT_TRUE(says(data, "skipped a/0 cut.bmp: it is cut short"));
-  EXPECT_TRUE(says(data, "skipped a/1?\xff.png: it is empty"));
+  EXPECT_TRUE(says(data, "skipped a/1\x1b\xff.png: it is empty"));
   EXPECT_TRUE(says(data, "skipped b/link.jpg: it cannot be read"));
   EXPECT_NE(to_json(data.audit).find(R"("skipped":{"count":3)"), std::string::npos);
 }

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <set>
 
+#include "engine/cpu/machine.h"
 #include "engine/data/mirroring.h"
 #include "engine/files.h"
 #include "tests/support/files.h"
@@ -223,6 +224,13 @@ TEST_F(Idx, RefusesHeadersThatDoNotFit) {
   EXPECT_TRUE(with_images(images + "s", "more than"));
   EXPECT_TRUE(with_images("\0\0\x0d\x03"s, "unsigned bytes"));
   EXPECT_TRUE(with_images("<!DOCTYPE html>", "does not start as an IDX file"));
+}
+
+TEST_F(Idx, RefusesImagesThatDoNotFitInMemoryBeforeReadingThem) {
+  if (cpu::inspect_machine().available_bytes > 30'000'000'000) GTEST_SKIP() << "the largest IDX file fits";
+  folder.write("train-images-idx3-ubyte", idx({2048, 4096, 4096}, ""));
+  folder.write("train-labels-idx1-ubyte", idx({2048}, ""));
+  EXPECT_TRUE(refused({"32768 MiB", "memory"}));
 }
 
 TEST_F(Idx, RefusesASingleClass) {
