@@ -20,7 +20,7 @@ Result cross_validate_list(const Arguments& arguments, const SettingValues& give
   const Hardware hardware = given_hardware(arguments);
   settings.solver.threads = hardware.lanes;
   CrossValidator validator(hardware.first(), training_set(data, data.rows, encoding, settings.weights),
-                           settings);
+                           settings, data.originals_in(data.rows, encoding));
   Table results{setting_columns(), std::vector<std::vector<Cell>>(list.size())};
   results.columns.insert(results.columns.end(),
                          {"status", "cv_accuracy", "cv_balanced_accuracy", "iterations"});

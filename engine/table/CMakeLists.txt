@@ -2,7 +2,7 @@
 find_library(CSV_LIBRARY NAMES libcsv.a csv REQUIRED)
 
 add_library(brood_table STATIC
-  arff.cpp data_table.cpp delimited.cpp encoding.cpp fit_encoding.cpp folds.cpp header.cpp labels.cpp
+  arff.cpp copies.cpp data_table.cpp delimited.cpp encoding.cpp fit_encoding.cpp folds.cpp header.cpp labels.cpp
   libsvm_export.cpp libsvm_format.cpp numbers.cpp records.cpp table_model.cpp)
 target_link_libraries(brood_table PUBLIC brood_engine PRIVATE ${CSV_LIBRARY} nlohmann_json::nlohmann_json)
 # JSON's templates, which run once.

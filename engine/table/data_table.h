@@ -21,6 +21,7 @@ struct TableColumn {
   std::vector<double> numbers;  ///< NaN where a cell is blank or not a finite number
   std::string letters;          ///< the cells' texts, end to end; none in a column that was read as numbers
   std::vector<std::uint32_t> ends;
+  std::string unit;  ///< that was taken off its numbers, such as "mm"
 
   void append(std::string_view cell);
   /// Empty for a blank.
@@ -40,6 +41,8 @@ struct DataTable {
   std::vector<TableColumn> columns;
   std::vector<int> lines;          ///< on which each row starts, from 1
   std::vector<std::string> notes;  ///< how the file was read, and what in it was passed over
+  std::string decimal_mark;        ///< "." or ","; empty if nothing in the file or the options spoke of it
+  bool ends_in_separator = false;  ///< the last column has no name and not even a ? or NA
 
   int rows() const { return static_cast<int>(lines.size()); }
   /// "file, line 3, column 'age'"
@@ -51,6 +54,8 @@ struct TableOptions {
   std::optional<bool> decimal_comma;  ///< likewise
   std::vector<std::string> names;     ///< a row that holds these is the header
   bool trust_names = false;  ///< and without them only words above numbers make one: for files of few rows
+  std::string usual_mark;    ///< the decimal mark where the cells do not decide
+  int kept_columns = 1;      ///< only past these is an empty last column taken for a stray separator
 };
 
 /// Reads CSV and its relatives, ARFF, or LIBSVM's sparse format, which it tells apart by their contents.

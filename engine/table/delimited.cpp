@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "engine/table/formats.h"
 #include "engine/table/header.h"
@@ -10,6 +11,8 @@
 
 namespace brood {
 namespace {
+
+constexpr std::size_t most_remarks = 30;
 
 std::string separator_name(char separator) {
   if (separator == '\t') return "tabs";
@@ -43,6 +46,26 @@ bool is_footer(const Record& record, const DataTable& table) {
          table.columns[column].letters.find(*first) == std::string::npos;
 }
 
+/// How a spreadsheet saves a remark: as a first cell, with the separators of a whole row after it.
+bool is_padded_text(const Record& record) {
+  const std::vector<std::string>& cells = record.cells;
+  return cells.size() > 1 && std::all_of(cells.begin() + 1, cells.end(), std::mem_fn(&std::string::empty)) &&
+         !is_missing_number(cells.front());
+}
+
+/// Whether such a first cell, below the table, is unlike a row with many blanks.
+bool is_remark(const std::string& text, const DataTable& table) {
+  if (table.rows() < 2) return false;
+  const TableColumn& first = table.columns.front();
+  const auto others_filled = std::count_if(table.columns.begin() + 1, table.columns.end(),
+                                           [](const TableColumn& one) { return !one.letters.empty(); });
+  if (others_filled < (text.find(':') == std::string::npos ? 2 : 1)) return false;
+  if (looks_like_number(text) &&
+      (unit_in(text).empty() || first.letters.find(unit_in(text)) != std::string::npos))
+    return false;
+  return first.letters.find(text) == std::string::npos;
+}
+
 }  // namespace
 
 void read_delimited(std::string_view text, const TableOptions& options, DataTable& table) {
@@ -58,28 +81,44 @@ void read_delimited(std::string_view text, const TableOptions& options, DataTabl
 
   std::vector<std::string> passed_over;
   std::vector<Record> footers;  // unless data follows them
+  int filled_width = 0;         // up to the last cell with any text, be it only ? or NA
+  const auto add = [&](Record& record) {
+    add_row(record, sample, table);
+    for (int column = filled_width; column < sample.width; ++column) {
+      if (!record.cells[column].empty()) filled_width = column + 1;
+    }
+  };
   const int open_quote = for_each_record(text, sample.separator, [&](Record& record) {
     if (table.has_header && record.line == heading.header->line) return true;
     if (record.line <= heading.data_after_line ||
         (table.has_header && record.cells == heading.header->cells &&
          !looks_like_number(record.cells.back()))) {
       passed_over.push_back(std::to_string(record.line));
-    } else if (is_footer(record, table)) {
+    } else if (is_footer(record, table) || is_padded_text(record)) {
       footers.push_back(record);
     } else {
-      for (Record& row : footers) add_row(row, sample, table);
+      for (Record& row : footers) add(row);
       footers.clear();
-      add_row(record, sample, table);
+      add(record);
     }
     return true;
   });
   if (open_quote != 0)
     refuse_line(table, open_quote, "a quote is opened and never closed; close or remove it");
-  for (const Record& footer : footers) passed_over.push_back(std::to_string(footer.line));
+  for (Record& last : footers) {
+    if (is_footer(last, table) || (footers.size() <= most_remarks && is_remark(last.cells.front(), table))) {
+      passed_over.push_back(std::to_string(last.line));
+    } else {
+      add(last);
+    }
+  }
 
   // What a separator at the end of each line leaves.
-  while (table.columns.size() > 1 && !table.columns.back().named && table.columns.back().letters.empty())
-    table.columns.pop_back();
+  const auto last_is_empty = [&] {
+    return std::ssize(table.columns) > filled_width && !table.columns.back().named;
+  };
+  while (std::ssize(table.columns) > options.kept_columns && last_is_empty()) table.columns.pop_back();
+  table.ends_in_separator = last_is_empty();
 
   table.notes.push_back(
       fmt::format("cells separated by {}; {}", separator_name(sample.separator),
@@ -87,7 +126,7 @@ void read_delimited(std::string_view text, const TableOptions& options, DataTabl
   if (!passed_over.empty())
     table.notes.push_back(
         fmt::format("lines passed over as titles, units or totals: {}", listed(passed_over)));
-  read_numbers(table, options.decimal_comma, sample.separator == ';');
+  read_numbers(table, options, sample.separator == ';');
 }
 
 }  // namespace brood

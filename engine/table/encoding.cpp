@@ -9,6 +9,7 @@
 #include <unordered_map>
 
 #include "engine/table/formats.h"
+#include "engine/table/numbers.h"
 #include "kernels/errors.h"
 
 namespace brood {
@@ -35,6 +36,12 @@ std::vector<const TableColumn*> bind_columns(const Encoding& encoding, const Dat
                     "without the label",
                     table.source, width, count + 1, count));
   }
+  if (by_position && width > count && table.ends_in_separator && encoding.label_position < count) {
+    throw BadInput(
+        fmt::format("{}: every row ends in a separator, so it is unclear whether the rows have the label; "
+                    "write ? for a blank last cell, or remove the separator",
+                    table.source));
+  }
 
   std::unordered_map<std::string_view, int> by_name;
   for (int index = 0; index < width; ++index) by_name[table.columns[index].name] = index;
@@ -44,7 +51,7 @@ std::vector<const TableColumn*> bind_columns(const Encoding& encoding, const Dat
     const EncodedColumn& column = encoding.columns[index];
     if (!column.is_used()) continue;
     if (by_position) {
-      bound[index] = &table.columns[index + (width > count && index >= encoding.label_position ? 1 : 0)];
+      bound[index] = &table.columns[width > count ? encoding.position_of(index) : index];
       continue;
     }
     const std::string name =
@@ -77,6 +84,11 @@ Cell encode_number(const EncodedColumn& column, const DataTable& table, const Ta
                                table.place(row, *cells), cells->text(row)));
   }
   if (std::isnan(number)) return Cell::blank;
+  if (cells != nullptr && cells->unit != column.unit && !unit_in(cells->text(row)).empty()) {
+    throw BadInput(
+        fmt::format("{}: '{:.40}' has another unit than the training table, which had {}; convert it",
+                    table.place(row, *cells), cells->text(row), column.unit.empty() ? "none" : column.unit));
+  }
   if (cells != nullptr && !(std::abs(scaled) <= max_feature)) {
     throw BadInput(
         fmt::format("{}: {:g} is too far from the column's other values; correct it or leave it blank",
@@ -88,7 +100,7 @@ Cell encode_number(const EncodedColumn& column, const DataTable& table, const Ta
 
 Cell encode_category(const EncodedColumn& column, const TableColumn* cells, int row, float* features) {
   const std::string category = cells == nullptr ? "0" : cells->category(row);
-  if (category.empty()) return Cell::blank;
+  if (category.empty()) return column.is_tick_box() ? Cell::known : Cell::blank;
   const auto found = std::ranges::lower_bound(column.categories, category);
   if (found == column.categories.end() || *found != category) return Cell::unseen;
   features[found - column.categories.begin()] = 1;
@@ -104,7 +116,8 @@ int Encoding::features() const {
 }
 
 TableOptions options_for(const Encoding& encoding) {
-  TableOptions options{.trust_names = true};
+  TableOptions options{.trust_names = true, .usual_mark = encoding.decimal_mark};
+  if (!encoding.has_header) options.kept_columns = static_cast<int>(encoding.columns.size()) + 1;
   for (const EncodedColumn& column : encoding.columns) {
     if (encoding.has_header && column.is_used()) options.names.push_back(column.name);
   }

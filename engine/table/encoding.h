@@ -25,8 +25,11 @@ struct EncodedColumn {
   double scale = 1;
   std::vector<std::string> categories;
   std::vector<float> blank_features;
+  std::string unit;  ///< a number may have this one or none
 
   bool is_used() const { return role == ColumnRole::numeric || role == ColumnRole::categorical; }
+  /// One category or a blank, which here is an answer and gives 0.
+  bool is_tick_box() const { return categories.size() == 1; }
   int features() const { return is_used() ? static_cast<int>(blank_features.size()) : 0; }
   bool operator==(const EncodedColumn&) const = default;
 };
@@ -38,7 +41,10 @@ struct Encoding {
   int label_position = 0;              ///< among all the table's columns, from 0
   std::vector<EncodedColumn> columns;  ///< all but the label, in the table's order
   bool standardised = true;
+  std::string decimal_mark;  ///< of the training table
 
+  /// Of `columns[index]` in the training table.
+  int position_of(int index) const { return index < label_position ? index : index + 1; }
   int features() const;
   bool operator==(const Encoding&) const = default;
 };

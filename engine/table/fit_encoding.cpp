@@ -19,27 +19,29 @@ constexpr int fewest_rows_of_identifiers = 12;
 
 bool is_named_like_identifier(const TableColumn& column) {
   const std::string& name = column.name;
-  for (const char* word : {"id", "index", "key", "no", "row", "rownames", "rownumber", "unnamed0"}) {
+  for (const char* word : {"id", "index", "key", "no", "row", "rownames", "rownumber"}) {
     if (folded(name) == word) return true;
   }
   return std::ranges::any_of(std::initializer_list<const char*>{"_id", " id", "-id", ".id", "Id", "ID"},
                              [&](const char* ending) { return name.ends_with(ending); });
 }
 
-/// Whole numbers that seldom repeat are identifiers if their name says so, if they count the rows, or if they
-/// come first, have no name and are all long.
-bool are_identifiers(std::vector<double> numbers, const TableColumn& column, bool first) {
+/// Whole numbers are identifiers where pandas and R put a row index, however the rows were sampled. Elsewhere
+/// they must seldom repeat, and be named so, or count the rows, or come first, have no name and be all long.
+bool are_identifiers(std::vector<double> numbers, const DataTable& table, const TableColumn& column,
+                     bool first) {
+  if (std::ranges::any_of(numbers, [](double one) { return one != std::floor(one); })) return false;
+  if ((first && table.has_header && !column.named) || folded(column.name) == "unnamed0") return true;
   const auto count = static_cast<double>(numbers.size());
-  if (count < fewest_rows_of_identifiers ||
-      std::ranges::any_of(numbers, [](double one) { return one != std::floor(one); }))
-    return false;
+  if (count < fewest_rows_of_identifiers) return false;
   const bool in_order = std::ranges::is_sorted(numbers);
   std::ranges::sort(numbers);
   const double least = numbers.front();
   const double span = numbers.back() - least;
   const auto distinct = static_cast<double>(std::unique(numbers.begin(), numbers.end()) - numbers.begin());
   if (distinct < 0.85 * count) return false;
-  const bool counts_rows = distinct == count && span < 2 * count && (in_order || count > 50);
+  const bool counts_rows =
+      distinct == count && span < std::max<double>(2 * count, table.rows()) && (in_order || count > 50);
   return is_named_like_identifier(column) || counts_rows || (first && !column.named && least >= 10'000);
 }
 
@@ -56,7 +58,9 @@ class ColumnFitter {
   /// A few words among many numbers are faults rather than categories.
   bool is_numeric() const {
     const std::size_t words = word_rows_.size();
-    return !column_.nominal && !numbers_.empty() &&
+    const bool ticked_with_ones =
+        numbers_.size() < rows_.size() && std::ranges::count(numbers_, 1) == std::ssize(numbers_);
+    return !column_.nominal && !ticked_with_ones && !numbers_.empty() &&
            (words * 9 <= numbers_.size() || (words == 1 && numbers_.size() > 2));
   }
 
@@ -71,8 +75,8 @@ class ColumnFitter {
     EncodedColumn encoded{column_.name, ColumnRole::constant,
                           static_cast<int>(rows_.size() - numbers_.size())};
     if (numbers_.empty() || std::ranges::min(numbers_) == std::ranges::max(numbers_)) return encoded;
-    encoded.role =
-        !chosen && are_identifiers(numbers_, column_, first_) ? ColumnRole::identifier : ColumnRole::numeric;
+    encoded.role = !chosen && are_identifiers(numbers_, table_, column_, first_) ? ColumnRole::identifier
+                                                                                 : ColumnRole::numeric;
     if (!encoded.is_used()) return encoded;
 
     // In long double, whose range holds the square of any double.
@@ -86,6 +90,7 @@ class ColumnFitter {
       encoded.scale = static_cast<double>(std::sqrt(squares / rows_.size()));
     }
     encoded.blank_features = {standardise ? 0 : static_cast<float>(mean)};
+    encoded.unit = column_.unit;
     return encoded;
   }
 
@@ -96,7 +101,7 @@ class ColumnFitter {
     encoded.blanks = sizes[""];
     sizes.erase("");
     const int filled = static_cast<int>(rows_.size()) - encoded.blanks;
-    if (sizes.size() < 2) encoded.role = ColumnRole::constant;
+    if (sizes.empty() || (sizes.size() == 1 && encoded.blanks == 0)) encoded.role = ColumnRole::constant;
     if (!chosen && filled >= fewest_rows_of_identifiers && 3 * std::ssize(sizes) > 2 * filled)
       encoded.role = ColumnRole::identifier;
     if (!encoded.is_used()) return encoded;
@@ -109,6 +114,7 @@ class ColumnFitter {
       encoded.categories.push_back(category);
       encoded.blank_features.push_back(static_cast<float>(size) / static_cast<float>(filled));
     }
+    if (encoded.is_tick_box()) encoded.blank_features = {0};
     return encoded;
   }
 
@@ -143,8 +149,8 @@ std::map<int, ColumnRole> chosen_roles(const DataTable& table, int label, const 
 Encoding fit_encoding(const DataTable& table, int label, std::span<const int> rows,
                       const EncodingOptions& options) {
   const std::map<int, ColumnRole> roles = chosen_roles(table, label, options);
-  Encoding encoding{table.format, table.has_header,   table.columns[label].name, label,
-                    {},           options.standardise};
+  Encoding encoding{table.format, table.has_header,    table.columns[label].name, label,
+                    {},           options.standardise, table.decimal_mark};
   for (int index = 0; index < std::ssize(table.columns); ++index) {
     if (index == label) continue;
     const ColumnFitter fitter(table, index, rows);
@@ -168,7 +174,7 @@ Encoding refit_encoding(Encoding encoding, const DataTable& table, std::span<con
   for (int index = 0; index < std::ssize(encoding.columns); ++index) {
     EncodedColumn& column = encoding.columns[index];
     if (!column.is_used()) continue;
-    const ColumnFitter fitter(table, index < encoding.label_position ? index : index + 1, rows);
+    const ColumnFitter fitter(table, encoding.position_of(index), rows);
     column = column.role == ColumnRole::numeric ? fitter.as_numeric(true, encoding.standardised)
                                                 : fitter.as_categorical(true);
   }

@@ -8,6 +8,8 @@
 namespace brood {
 
 /// Each row's fold. The folds' sizes, and their counts of any one class, differ by at most 1.
-std::vector<int> stratified_folds(std::span<const int> labels, int folds, std::uint64_t seed);
+/// With `originals`, as from `find_originals`, that holds for the originals, and copies share their fold.
+std::vector<int> stratified_folds(std::span<const int> labels, int folds, std::uint64_t seed,
+                                  std::span<const int> originals = {});
 
 }  // namespace brood

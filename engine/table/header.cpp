@@ -21,7 +21,7 @@ int filled_cells(const Record& record) {
 /// What the records that may be data hold in each column.
 class Body {
  public:
-  explicit Body(const Sample& sample) : width_(sample.width), numeric_(sample.width) {
+  explicit Body(const Sample& sample) : width_(sample.width), numeric_(sample.width), bare_(sample.width) {
     for (const Record& record : sample.records) {
       if (std::ssize(record.cells) == width_) records_.push_back(&record);
     }
@@ -33,6 +33,8 @@ class Body {
         if (!is_missing_number(record->cells[column])) lead += is_word(record->cells[column]) ? -1 : 1;
       }
       numeric_[column] = lead > 0;
+      bare_[column] =
+          std::ranges::all_of(later, [&](const Record* one) { return unit_in(one->cells[column]).empty(); });
     }
   }
 
@@ -59,7 +61,9 @@ class Body {
     Tally tally;
     for (int column = 0; column < width_; ++column) {
       const std::string& cell = record.cells[column];
-      if (numeric_[column] && !is_missing_number(cell)) ++(is_word(cell) ? tally.words : tally.numbers);
+      if (!numeric_[column] || is_missing_number(cell)) continue;
+      const bool is_name = is_word(cell) || (bare_[column] && !unit_in(cell).empty());  // such as 400nm
+      ++(is_name ? tally.words : tally.numbers);
     }
     return tally;
   }
@@ -93,6 +97,7 @@ class Body {
  private:
   int width_;
   std::vector<bool> numeric_;
+  std::vector<bool> bare_;  ///< of units
   std::vector<const Record*> records_;
 };
 

@@ -6,12 +6,36 @@
 #include <cmath>
 #include <map>
 #include <numeric>
+#include <set>
 
 #include "engine/table/numbers.h"
 #include "kernels/errors.h"
 
 namespace brood {
 namespace {
+
+/// A last column of numbers with more values than this is a measurement if the first has classes in words.
+constexpr std::size_t most_numbered_classes = 10;
+
+bool has_words(const TableColumn& column) {
+  for (int row = 0; row < std::ssize(column.numbers); ++row) {
+    if (column.is_word(row)) return true;
+  }
+  return false;
+}
+
+/// Its different numbers, up to one more than `most_numbered_classes`.
+std::set<double> numbers_in(const TableColumn& column) {
+  std::set<double> numbers;
+  for (const double number : column.numbers) {
+    if (!std::isnan(number) && numbers.size() <= most_numbered_classes) numbers.insert(number);
+  }
+  return numbers;
+}
+
+bool holds_only_numbers(const TableColumn& column) {
+  return !has_words(column) && !numbers_in(column).empty();
+}
 
 /// Empty if the column can be the label.
 std::string objection_to(const DataTable& table, int label) {
@@ -20,9 +44,10 @@ std::string objection_to(const DataTable& table, int label) {
   std::map<std::string, int> sizes;
   int labelled = 0;
   bool fractional = false;
+  const bool numbered = holds_only_numbers(column);
   for (int row = 0; row < table.rows() && sizes.size() <= max_table_classes; ++row) {
     const std::string category = column.category(row);
-    if (category.empty()) continue;
+    if (category.empty() || (numbered && std::isnan(column.numbers[row]))) continue;
     ++sizes[category];
     ++labelled;
     fractional |= column.numbers[row] > std::floor(column.numbers[row]);
@@ -53,7 +78,12 @@ int choose_label(const DataTable& table, std::string_view choice) {
   std::vector<std::optional<int>> candidates;
   for (const char* name : {"label", "class", "target", "outcome", "diagnosis", "species"})
     candidates.push_back(find_column(table, name));
-  const int last = static_cast<int>(table.columns.size()) - 1;
+  int last = static_cast<int>(table.columns.size()) - 1;
+  while (last > 1 && !table.columns[last].named && table.columns[last].letters.empty()) --last;
+  const TableColumn& ending = table.columns[last];
+  if (!ending.nominal && !has_words(ending) && numbers_in(ending).size() > most_numbered_classes &&
+      has_words(table.columns.front()))
+    candidates.emplace_back(0);
   candidates.insert(candidates.end(), {last, 0});
   for (const std::optional<int>& candidate : candidates) {
     if (candidate && objection_to(table, *candidate).empty()) return *candidate;
@@ -83,9 +113,12 @@ std::vector<std::int32_t> labels_of(const DataTable& table, int label, Classes& 
   std::map<std::string, int> indices;
   for (int index = 0; index < classes.size(); ++index) indices[classes.categories[index]] = index;
   std::vector<std::int32_t> labels(table.rows(), no_label);
+  // Known classes speak for a table whose labels are all dashes.
+  const bool dash_is_blank = holds_only_numbers(column) || (classes.size() > 0 && !has_words(column));
   for (int row = 0; row < table.rows(); ++row) {
     const std::string category = column.category(row);
-    if (category.empty()) continue;
+    if (category.empty() || (dash_is_blank && is_missing_number(category) && !indices.contains(category)))
+      continue;
     const auto [found, is_new] = indices.try_emplace(category, classes.size());
     labels[row] = found->second;
     if (!is_new) continue;

@@ -21,7 +21,8 @@ struct Classes {
 };
 
 /// `choice` is a name or a number from 1. If it is empty: a column with a name such as "class", or else the
-/// last column, or else the first, provided that its values look like classes. Throws BadInput.
+/// last column, or else the first, provided that its values look like classes. Words in the first come before
+/// many numbers in the last. Throws BadInput.
 int choose_label(const DataTable& table, std::string_view choice);
 
 /// In the order of their numbers or texts. Throws BadInput unless there are two or more, and they repeat.

@@ -61,8 +61,7 @@ std::pair<std::string_view, std::string_view> split_unit(std::string_view text) 
 /// Of the column's first cell that has a digit. A cell with another unit is not a number.
 std::string_view unit_of(const TableColumn& column) {
   for (int row = 0; row < std::ssize(column.ends); ++row) {
-    if (column.text(row).find_first_of(digits) != std::string_view::npos)
-      return split_unit(column.text(row)).second;
+    if (column.text(row).find_first_of(digits) != std::string_view::npos) return unit_in(column.text(row));
   }
   return {};
 }
@@ -70,13 +69,13 @@ std::string_view unit_of(const TableColumn& column) {
 struct Evidence {
   std::int64_t for_comma =
       0;  ///< cells that are numbers only with a decimal comma, less those only with a point
-  std::string_view with_comma;  ///< some number that has one
+  std::string_view example;  ///< some number that is not what it seems with a point alone
 };
 
-Evidence weigh_marks(const DataTable& table) {
+Evidence weigh_marks(const DataTable& table, bool comma_is_usual) {
   Evidence evidence;
   const auto has_comma = [](const TableColumn& one) { return one.letters.find(',') != std::string::npos; };
-  if (std::ranges::none_of(table.columns, has_comma)) return evidence;
+  if (!comma_is_usual && std::ranges::none_of(table.columns, has_comma)) return evidence;
   for (const TableColumn& column : table.columns) {
     for (int row = 0; row < table.rows(); ++row) {
       const std::string_view text = split_unit(column.text(row)).first;
@@ -84,7 +83,8 @@ Evidence weigh_marks(const DataTable& table) {
       const bool comma = number_in_style(text, true).has_value();
       const bool point = number_in_style(text, false).has_value();
       evidence.for_comma += static_cast<int>(comma) - static_cast<int>(point);
-      if ((comma || point) && text.find(',') != std::string_view::npos) evidence.with_comma = text;
+      if ((comma && comma_is_usual) || ((comma || point) && text.find(',') != std::string_view::npos))
+        evidence.example = text;
     }
   }
   return evidence;
@@ -105,6 +105,8 @@ bool looks_like_number(std::string_view text) {
   return number_in_style(bare, false) || number_in_style(bare, true);
 }
 
+std::string_view unit_in(std::string_view text) { return split_unit(text).second; }
+
 bool is_missing(std::string_view text) {
   if (!text.empty() && std::isdigit(static_cast<unsigned char>(text.front())) != 0) return false;
   return is_among(text, {"", "?", "na", "n/a", "nan", "null", "<na>", "\\n", "#n/a", "#div/0!", "#value!",
@@ -115,23 +117,25 @@ bool is_missing_number(std::string_view text) {
   return is_missing(text) || is_among(text, {"-", "--", ".", "none", "missing", "\u2013", "\u2014"});
 }
 
-void read_numbers(DataTable& table, std::optional<bool> decimal_comma, bool comma_if_unsure) {
-  if (!decimal_comma) {
-    const Evidence evidence = weigh_marks(table);
-    decimal_comma =
-        !evidence.with_comma.empty() && (evidence.for_comma == 0 ? comma_if_unsure : evidence.for_comma > 0);
-    if (const std::optional<double> example = number_in_style(evidence.with_comma, *decimal_comma)) {
-      table.notes.push_back(fmt::format("{} is read as {}; --decimal {} changes that", evidence.with_comma,
+void read_numbers(DataTable& table, const TableOptions& options, bool comma_if_unsure) {
+  std::optional<bool> decimal_comma = options.decimal_comma;
+  if (!options.usual_mark.empty()) comma_if_unsure = options.usual_mark == ",";
+  const Evidence evidence = decimal_comma ? Evidence{} : weigh_marks(table, options.usual_mark == ",");
+  if (!evidence.example.empty()) {
+    decimal_comma = evidence.for_comma == 0 ? comma_if_unsure : evidence.for_comma > 0;
+    if (const std::optional<double> example = number_in_style(evidence.example, *decimal_comma)) {
+      table.notes.push_back(fmt::format("{} is read as {}; --decimal {} changes that", evidence.example,
                                         *example, *decimal_comma ? "point" : "comma"));
     }
   }
+  if (decimal_comma) table.decimal_mark = *decimal_comma ? "," : ".";
   for (TableColumn& column : table.columns) {
-    const std::string_view unit = unit_of(column);
+    column.unit = unit_of(column);
     column.numbers.resize(table.rows());
     for (int row = 0; row < table.rows(); ++row) {
       std::string_view text = column.text(row);
-      if (!unit.empty() && split_unit(text).second == unit) text = split_unit(text).first;
-      column.numbers[row] = number_in_style(text, *decimal_comma).value_or(NAN);
+      if (!column.unit.empty() && unit_in(text) == column.unit) text = split_unit(text).first;
+      column.numbers[row] = number_in_style(text, decimal_comma.value_or(false)).value_or(NAN);
     }
   }
 }

@@ -24,8 +24,9 @@ static void from_json(const nlohmann::json& json, ColumnRole& role) {
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EncodedColumn, name, role, blanks, offset, scale, categories,
-                                   blank_features)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Encoding, format, has_header, label, label_position, columns, standardised)
+                                   blank_features, unit)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Encoding, format, has_header, label, label_position, columns, standardised,
+                                   decimal_mark)
 
 namespace svm {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel, gamma, mix, degree, offset, scale)

@@ -20,10 +20,11 @@ Score score_of(const CrossValidation& validation, bool balanced_fitness) {
   return score;
 }
 
-CrossValidator::CrossValidator(Device& device, svm::TrainingSet set, const SvmSettings& settings)
+CrossValidator::CrossValidator(Device& device, svm::TrainingSet set, const SvmSettings& settings,
+                               std::span<const int> originals)
     : labels_(set.labels),
       features_(set.features.columns),
-      folds_(stratified_folds(labels_, settings.folds, settings.seed)),
+      folds_(stratified_folds(labels_, settings.folds, settings.seed, originals)),
       solver_(device, std::move(set), settings.solver) {}
 
 void CrossValidator::validate(std::span<const svm::Setting> settings,

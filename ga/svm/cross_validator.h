@@ -27,7 +27,9 @@ Score score_of(const CrossValidation& validation, bool balanced_fitness);
 class CrossValidator {
  public:
   /// Takes the folds, the seed and the solver's options from `settings`. The device must outlive it.
-  CrossValidator(Device& device, svm::TrainingSet set, const SvmSettings& settings);
+  /// `originals` keeps copies of a row in one fold.
+  CrossValidator(Device& device, svm::TrainingSet set, const SvmSettings& settings,
+                 std::span<const int> originals = {});
 
   /// Solves those that are new, all at once. `on_result` hears of each index once, as it ends.
   void validate(

@@ -7,6 +7,7 @@
 #include <map>
 #include <numeric>
 
+#include "engine/table/copies.h"
 #include "kernels/errors.h"
 
 namespace brood {
@@ -78,6 +79,10 @@ std::vector<int> LabelledTable::labels_in(std::span<const int> some_rows) const 
   std::vector<int> own(some_rows.size());
   std::ranges::transform(some_rows, own.begin(), [&](int row) { return labels[row]; });
   return own;
+}
+
+std::vector<int> LabelledTable::originals_in(std::span<const int> some_rows, const Encoding& encoding) const {
+  return find_originals(table, encoding, some_rows, classes.size());
 }
 
 LabelledTable read_training_table(const std::filesystem::path& path, const SvmSettings& settings) {

@@ -19,6 +19,8 @@ struct LabelledTable {
   std::vector<int> rows;    ///< those that have one
 
   std::vector<int> labels_in(std::span<const int> some_rows) const;
+  /// See `find_originals`.
+  std::vector<int> originals_in(std::span<const int> some_rows, const Encoding& encoding) const;
 };
 
 /// These throw BadInput.

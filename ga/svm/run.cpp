@@ -26,19 +26,39 @@ struct Inputs {
     settings.solver.threads = hardware.lanes;
     if (!test_table.empty() && settings.outer_folds > 0)
       throw BadInput("--test and --outer-folds are two ways to the same estimate; give one");
-    const bool holds_out = test_table.empty() && settings.outer_folds == 0;
-    split = split_stratified(data.labels_in(data.rows), data.classes.size(),
-                             {.validation_share = holds_out ? settings.holdout : 0, .seed = settings.seed});
-    for (int& row : split.training) row = data.rows[row];
-    for (int& row : split.validation) row = data.rows[row];
+    // Of this encoding only the columns in use matter.
+    originals =
+        data.originals_in(data.rows, fit_encoding(data.table, data.label, data.rows, settings.encoding));
+    hold_out(test_table.empty() && settings.outer_folds == 0 ? settings.holdout : 0);
 
     encoding = fit_encoding(data.table, data.label, split.training, settings.encoding);
     summary = summarise(data, encoding, settings);
     set = training_set(data, split.training, encoding, settings.weights);
+    if (const int copies = static_cast<int>(data.rows.size()) - count_originals(); copies > 0)
+      summary.push_back(
+          fmt::format("copies of other rows: {}; they stay with their originals in every split", copies));
     if (!split.validation.empty())
       summary.push_back(
           fmt::format("{} rows are held out from the search, for the estimate", split.validation.size()));
     if (!test_table.empty()) read_test(test_table);
+  }
+
+  void hold_out(double share) {
+    // Copies go by their original's label, so that those whose labels conflict are held out like any others.
+    const std::vector<int> labels = data.labels_in(data.rows);
+    std::vector<int> strata(labels.size());
+    std::ranges::transform(originals, strata.begin(), [&](int original) { return labels[original]; });
+    split = split_stratified(strata, data.classes.size(), {.validation_share = share, .seed = settings.seed},
+                             originals);
+    for (const int index : split.validation) {
+      if (originals[index] == index) held_out_originals.push_back(data.rows[index]);
+    }
+    for (int& row : split.training) row = data.rows[row];
+    for (int& row : split.validation) row = data.rows[row];
+  }
+
+  int count_originals() const {
+    return static_cast<int>(std::set(originals.begin(), originals.end()).size());
   }
 
   void read_test(const fs::path& path) {
@@ -58,7 +78,9 @@ struct Inputs {
   SvmSettings settings;
   LabelledTable data;
   std::optional<LabelledTable> test;
+  std::vector<int> originals;  ///< of `data.rows`
   Split split;
+  std::vector<int> held_out_originals;
   Encoding encoding;     ///< of the rows that the search sees
   svm::TrainingSet set;  ///< likewise
   std::vector<std::string> summary;
@@ -106,7 +128,8 @@ class Sitting {
  private:
   SvmResult search() {
     const SvmSpace space = stored_svm_space(store_);
-    CrossValidator validator(device_, std::move(inputs_.set), settings_);
+    CrossValidator validator(device_, std::move(inputs_.set), settings_,
+                             data_.originals_in(inputs_.split.training, inputs_.encoding));
     std::set<svm::Setting> tried;
     const auto evaluate = [&](Population& newborn) {
       score(newborn, space, validator);
@@ -150,22 +173,25 @@ class Sitting {
   std::pair<std::string, std::vector<Confusion>> estimate(const TableModel& model) {
     if (settings_.outer_folds > 0) return {"nested folds", nested_confusion()};
     const LabelledTable& tested = inputs_.test ? *inputs_.test : data_;
-    const std::vector<int>& rows = inputs_.test ? tested.rows : inputs_.split.validation;
+    const std::vector<int>& rows = inputs_.test ? tested.rows : inputs_.held_out_originals;
     if (rows.empty()) return {};
     return {inputs_.test ? "test table" : "held-out rows",
             confusion_of(tested.labels_in(rows), predict_rows(model, tested.table, rows))};
   }
 
   std::vector<Confusion> nested_confusion() {
-    const int count = std::min(settings_.outer_folds, static_cast<int>(data_.rows.size()));
-    const std::vector<int> folds =
-        stratified_folds(data_.labels_in(data_.rows), count, hash_text("outer", settings_.seed));
+    const int count = std::min(settings_.outer_folds, inputs_.count_originals());
+    const std::vector<int> folds = stratified_folds(data_.labels_in(data_.rows), count,
+                                                    hash_text("outer", settings_.seed), inputs_.originals);
     std::vector<int> labels;
     std::vector<int> predictions;
     for (int fold = 0; fold < count; ++fold) {
       Split outer;
-      for (std::size_t index = 0; index < folds.size(); ++index)
-        (folds[index] == fold ? outer.validation : outer.training).push_back(data_.rows[index]);
+      for (int index = 0; index < std::ssize(folds); ++index) {
+        if (folds[index] != fold) outer.training.push_back(data_.rows[index]);
+        if (folds[index] == fold && inputs_.originals[index] == index)
+          outer.validation.push_back(data_.rows[index]);
+      }
       if (!stored_outer_fold(store_, fold)) {
         store_outer_fold(
             store_, fold,
@@ -183,7 +209,8 @@ class Sitting {
     const Encoding encoding = fit_encoding(data_.table, data_.label, rows, settings_.encoding);
     svm::TrainingSet set = training_set(data_, rows, encoding, settings_.weights);
     const SvmSpace space(settings_.genes, feature_groups(encoding, set.features));
-    std::optional<CrossValidator> validator(std::in_place, device_, std::move(set), settings_);
+    std::optional<CrossValidator> validator(std::in_place, device_, std::move(set), settings_,
+                                            data_.originals_in(rows, encoding));
     const Generation last = search_svm(
         settings_, space,
         [&](Population& newborn) { validator->score(newborn, space, settings_.balanced_fitness); },

@@ -158,7 +158,7 @@ constexpr SettingRow<Target> rows[] = {
      [](Target& to, Text text) { to.solver.tolerance = parse_real(text, 1e-9, 1); }},
     {"iteration-cap", Topic::evaluation, "N", "of each solve; 0 for 100 a row and at least 300,000", {"0"},
      [](Target& to, Text text) { to.solver.iteration_cap = parse_count(text, 0, 1'000'000'000'000); }},
-    {"memory", Topic::evaluation, "BYTES", "for the solver, such as 2G; 0 for half of what is free", {"0"},
+    {"memory", Topic::evaluation, "BYTES", "for the solver, such as 2G; 0 for half of what is free, or 40% on a CPU", {"0"},
      [](Target& to, Text text) { to.solver.memory_bytes = parse_count(text, 0, 1'000'000'000'000'000); }},
 
     {"holdout", Topic::final_training, "SHARE", "of the rows, kept from the search for an honest estimate; 0 for none", {"0.2"},

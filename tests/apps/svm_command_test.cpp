@@ -120,9 +120,11 @@ TEST_F(SvmCommands, TestRowsDecideNothing) {
 TEST_F(SvmCommands, HeldOutRowsDecideNothing) {
   succeed("svm rings.csv --out run --generations 2 --refit false");
   const std::string table = rings(150, 1);
-  std::vector<std::string_view> lines = split_text(table, "\n");
-  const std::array changed{"7,99,9,pink,9,2,inner", "7,,9,pink,9,2,middle", "7,99,9,,9,2,=1+1"};
-  for (const int row : RunStore(folder / "run").split().validation) lines[row + 1] = changed[row % 3];
+  const std::vector<std::string_view> views = split_text(table, "\n");
+  std::vector<std::string> lines(views.begin(), views.end());
+  const std::array changed{"7,99,{},pink,9,2,inner", "7,,{},pink,9,2,middle", "7,99,{},,9,2,=1+1"};
+  for (const int row : RunStore(folder / "run").split().validation)
+    lines[row + 1] = fmt::format(fmt::runtime(changed[row % 3]), row);
   folder.write("changed.csv", fmt::format("{}", fmt::join(lines, "\n")));
   EXPECT_LT(
       json("svm changed.csv --out changed --generations 2 --refit false").at("test_accuracy").get<double>(),
@@ -143,6 +145,36 @@ TEST_F(SvmCommands, NestedFoldsAreNotFlatteredByTheSearch) {
   EXPECT_EQ(result.at("test_rows"), 60);
   EXPECT_GT(result.at("cv_accuracy").get<double>(), 0.65);
   EXPECT_LT(result.at("test_accuracy_low").get<double>(), 0.5);
+}
+
+TEST_F(SvmCommands, CopiesOfARowFlatterNoEstimate) {
+  std::string noise = "id,a,b,c,d,e,f,kind\n";
+  for (int row = 0; row < 400; ++row) {
+    RandomStream random(row % 100, "noise");
+    noise += fmt::format("{},", row);
+    for (int column = 0; column < 6; ++column) noise += fmt::format("{:.3f},", random_unit(random.bits()));
+    noise += row % 2 == 0 ? "a\n" : "b\n";
+  }
+  folder.write("noise.csv", noise);
+  for (const auto& [options, tested] : {std::pair("--out held", 20), {"--out nested --outer-folds 2", 100}}) {
+    const Ended ended = succeed(fmt::format("svm noise.csv --generations 1 --json {}", options));
+    EXPECT_TRUE(ended.errors.find("copies of other rows: 300") != std::string::npos) << ended.errors;
+    const Json result = Json::parse(ended.output);
+    EXPECT_EQ(result.at("test_rows"), tested);
+    EXPECT_LT(result.at("test_accuracy").get<double>(), 0.8);
+    EXPECT_LT(result.at("cv_accuracy").get<double>(), 0.8);
+  }
+}
+
+TEST_F(SvmCommands, AModelKeepsItsUnitsAndDecimalMark) {
+  std::string table = "length;kind\n";
+  for (int row = 0; row < 40; ++row) table += fmt::format("{},5 mm;{}\n", row, row < 20 ? "short" : "long");
+  folder.write("lengths.csv", table);
+  succeed("svm lengths.csv --out run --generations 1");
+  folder.write("new.csv", "length\tnote\n9,250 mm\tx\n31,250\ty\n");
+  EXPECT_EQ(predicted("run", "new.csv"), (std::vector<std::string>{"short", "long"}));
+  folder.write("new.csv", "length\tnote\n3,9 cm\tx\n");
+  expect_refusal("predict run new.csv", "which had mm");
 }
 
 TEST_F(SvmCommands, FeatureGenesDropColumnsThatOnlyBlur) {

@@ -2,8 +2,12 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cstdlib>
+#include <functional>
+#include <set>
 
+#include "engine/table/copies.h"
 #include "engine/table/folds.h"
 #include "engine/table/labels.h"
 #include "tests/support/refusal.h"
@@ -83,6 +87,46 @@ TEST(Encoding, LeavesOutIdentifiersButNotAmounts) {
   EXPECT_TRUE(refuses([&] { fit(parse(text), {.ignored = {"kind"}}); }, {"'kind'", "the label"}));
 }
 
+TEST(Encoding, KeepsABlankLastColumnInItsPlace) {
+  const DataTable table = parse("0,1,10\n1,3,30\n0,1,10\n1,3,30\n");
+  const Encoding encoding = fit_encoding(table, 0, all_rows(table), {});
+  for (const std::string_view text : {"1,3,?\n", "1,3,NA,\n", "3,?\n", "3,\n"})
+    EXPECT_EQ(features(encoding, text), (std::vector<float>{1, 0})) << text;
+  EXPECT_EQ(features(encoding, "1,3,30,\n"), (std::vector<float>{1, 1}));
+  EXPECT_TRUE(refuses([&] { features(encoding, "1,3,\n"); }, {"ends in a separator", "write ?"}));
+  EXPECT_EQ(choose_label(parse("1,a,?\n2,b,?\n3,a,?\n4,b,?\n"), ""), 1);
+}
+
+TEST(Encoding, LeavesOutARowIndexHoweverTheRowsWereSampled) {
+  const std::vector<std::string> roles{"numeric: x", "left out as identifier: column 1"};
+  EXPECT_EQ(describe(fit(parse(",x,y\n907,1,a\n3,2,b\n907,1,a\n41,5,b\n"))), roles);
+  std::string text = "count,x,y\n";
+  std::vector<int> third;
+  for (int row = 0; row < 60; ++row) {
+    text += std::to_string(row) + "," + std::to_string(row % 7) + ",a\n";
+    if (row % 3 == 0) third.push_back(row);
+  }
+  EXPECT_EQ(fit_encoding(parse(text), 2, third, {}).columns[0].role, ColumnRole::identifier);
+}
+
+TEST(Encoding, ReadsTickBoxes) {
+  const Encoding encoding = fit(parse("size,done,paid,y\n1,x,,a\n3,,1,b\n1,x,1,a\n3,,,b\n"));
+  std::vector<std::string> notes;
+  EXPECT_EQ(features(encoding, "size,done,paid\n1,x,\n3,,1\n", &notes),
+            (std::vector<float>{-1, 1, 0, 1, 0, 1}));
+  EXPECT_TRUE(notes.empty());
+}
+
+TEST(Encoding, HoldsNewTablesToItsUnitsAndDecimalMark) {
+  const Encoding encoding =
+      fit(parse("a;b;y\n1,5 mm;1;p\n2 mm;2;q\n3 mm;3;p\n4 mm;4;q\n"), {.standardise = false});
+  EXPECT_EQ(features(encoding, "a\tb\n1,250 mm\t2\n"), (std::vector<float>{1.25, 2}));
+  EXPECT_EQ(features(encoding, "a\tb\n1.250\t2\n"), (std::vector<float>{1250, 2}));
+  EXPECT_EQ(features(encoding, "a\tb\n1.250\t2.5\n"), (std::vector<float>{1.25, 2.5}));
+  EXPECT_TRUE(refuses([&] { features(encoding, "a,b\n3.9 cm,2\n"); }, {"line 2", "'3.9 cm'", "had mm"}));
+  EXPECT_TRUE(refuses([&] { features(encoding, "a,b\n3 mm,12x\n"); }, {"'12x'", "had none"}));
+}
+
 TEST(Encoding, RefusesAWordAmongNumbers) {
   const DataTable table = parse("x,y\n1,a\n2,b\nabout 3,a\n1,b\n");
   EXPECT_TRUE(refuses([&] { fit(table); }, {"t.csv, line 4, column 'x'", "'about 3'", "--categorical"}));
@@ -110,6 +154,67 @@ TEST(Labels, JoinSpellingsOfANumberAndSkipBlanks) {
   EXPECT_EQ(classes.names.back(), "7");
 }
 
+TEST(Labels, AreWordsInFrontRatherThanManyNumbersAtTheEnd) {
+  for (const auto& [values, label] : {std::pair(16, 0), {10, 1}}) {
+    std::string text = "letter,x\n";
+    for (int row = 0; row < 64; ++row)
+      text += (row % 2 == 0 ? "A," : "B,") + std::to_string(row % values) + "\n";
+    EXPECT_EQ(choose_label(parse(text), ""), label);
+  }
+}
+
+TEST(Labels, TakeADashForABlankOnlyAmongNumbers) {
+  const DataTable table = parse("x,y\n1,0\n2,1\n3,.\n4,0\n5,-\n6,1\n");
+  Classes classes = find_classes(table, 1);
+  EXPECT_EQ(labels_of(table, 1, classes), (std::vector{0, 1, no_label, 0, no_label, 1}));
+  EXPECT_EQ(labels_of(parse("x,y\n1,-\n"), 1, classes), std::vector{no_label});
+  Classes signs = find_classes(parse("x,y\n1,+\n2,-\n3,+\n4,-\n"), 1);
+  EXPECT_EQ(labels_of(parse("x,y\n1,-\n"), 1, signs), std::vector{1});
+}
+
+/// Of 300 rows, whose cells between an identifier and a label are `cells(row)`.
+std::vector<int> originals_of(const std::function<std::vector<int>(int)>& cells) {
+  std::string text;
+  for (int row = 0; row < 300; ++row) {
+    text += std::to_string(row);
+    for (const int cell : cells(row)) text += "," + std::to_string(cell);
+    text += row % 7 < 3 ? ",a\n" : ",b\n";
+  }
+  const DataTable table = parse(text);
+  return find_originals(table, fit(table), all_rows(table), 2);
+}
+
+TEST(Copies, ShareAFoldWhateverTheirLabelsAndIdentifiers) {
+  const std::vector<int> originals = originals_of([](int row) {
+    return std::vector{row % 50, row % 50 * 3};
+  });
+  const std::vector<int> folds = stratified_folds(std::vector(300, 0), 5, 1, originals);
+  for (int row = 0; row < 300; ++row) {
+    EXPECT_EQ(originals[row], row % 50);
+    EXPECT_EQ(folds[row], folds[row % 50]);
+  }
+  EXPECT_EQ(std::ranges::count(folds, 4), 60);
+}
+
+TEST(Copies, AreNotRepeatsThatChanceExplains) {
+  const auto distinct = [](const std::vector<int>& rows) {
+    return std::set(rows.begin(), rows.end()).size();
+  };
+  const std::vector<int> all = originals_of([](int row) { return std::vector{row % 30}; });
+  EXPECT_EQ(distinct(all), 300);
+  EXPECT_EQ(distinct(originals_of([](int row) { return std::vector(12, row % 4); })), 300);
+  const auto mostly_zeros = [](int row) {
+    std::vector<int> cells(4);
+    if (row < 100) cells[row % 4] = 5 * row + 1;
+    return cells;
+  };
+  EXPECT_EQ(distinct(originals_of(mostly_zeros)), 300);
+
+  std::vector<int> labels(300);
+  std::fill_n(labels.begin(), 77, 1);
+  EXPECT_EQ(stratified_folds(labels, 10, 3, all), stratified_folds(labels, 10, 3));
+}
+
 TEST(Folds, SpreadRareClassesEvenly) {
   std::vector<int> labels(1003, 0);
   std::fill_n(labels.begin(), 20, 1);
@@ -133,18 +238,17 @@ TEST(PublicTables, LoadWithDefaultsOrALabel) {
     const char* label;
     std::vector<int> rows_classes_features;
   };
-  for (const Expected& expected :
-       std::vector<Expected>{{"sonar.csv", "", {208, 2, 60}},
-                             {"heart_scale", "", {270, 2, 13}},
-                             {"penguins.csv", "", {344, 3, 9}},
-                             {"ionosphere.csv", "", {351, 2, 33}},
-                             {"breast-cancer-wisconsin.data", "", {699, 2, 9}},
-                             {"pima-indians-diabetes.csv", "", {768, 2, 8}},
-                             {"german.csv", "", {1000, 2, 61}},
-                             {"segment-challenge.arff", "", {1500, 7, 18}},
-                             {"svmguide1.csv", "", {3089, 2, 4}},
-                             {"phoneme.csv", "", {5404, 2, 5}},
-                             {"letter-recognition.data", "Letter", {20000, 26, 16}}}) {
+  for (const Expected& expected : std::vector<Expected>{{"sonar.csv", "", {208, 2, 60}},
+                                                        {"heart_scale", "", {270, 2, 13}},
+                                                        {"penguins.csv", "", {344, 3, 9}},
+                                                        {"ionosphere.csv", "", {351, 2, 33}},
+                                                        {"breast-cancer-wisconsin.data", "", {699, 2, 9}},
+                                                        {"pima-indians-diabetes.csv", "", {768, 2, 8}},
+                                                        {"german.csv", "", {1000, 2, 61}},
+                                                        {"segment-challenge.arff", "", {1500, 7, 18}},
+                                                        {"svmguide1.csv", "", {3089, 2, 4}},
+                                                        {"phoneme.csv", "", {5404, 2, 5}},
+                                                        {"letter-recognition.data", "", {20000, 26, 16}}}) {
     const DataTable table = read_table(std::filesystem::path(folder) / expected.file);
     const int label = choose_label(table, expected.label);
     EXPECT_EQ((std::vector{table.rows(), find_classes(table, label).size(),

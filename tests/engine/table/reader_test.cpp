@@ -65,16 +65,26 @@ TEST(TableReader, SaysHowItReadTheFile) {
   EXPECT_EQ(parse("size;kind\n1,250;a\n2,500;b\n", {.decimal_comma = false}).columns[0].numbers[0], 1250);
 }
 
+TEST(TableReader, PassesOverPaddedRemarksButNotRowsWithBlanks) {
+  const std::string table = "kind,x,y\na,1,2\nb,3,4\n";
+  for (const char* remark : {"Source: a survey,,\n", ",,\nNotes,,\n2 rows,,\n"})
+    EXPECT_EQ(parse(table + remark).rows(), 2) << remark;
+  for (const char* row : {"a,,\n", "c,?,?\n", "7,,\n"}) EXPECT_EQ(parse(table + row).rows(), 3) << row;
+  EXPECT_EQ(parse(table + "c,,\na,5,6\n").rows(), 4);
+  EXPECT_EQ(parse("colour,kind\nred,\nred,\nblue,\n", {.header = true}).rows(), 3);
+}
+
 TEST(TableReader, TellsHeadersFromData) {
   for (const std::string_view text :
-       {"a,b\n1,2\n", "Letter,1,2,3\nT,2,8,3\nI,5,1,3\nT,4,1,6\n", "0,1,2,3\n5,1,7,0\n2,2,9,1\n",
+       {"a,b\n1,2\n", "400nm,401nm,class\n0.1,0.2,a\n0.3,0.4,b\n",
+        "Letter,1,2,3\nT,2,8,3\nI,5,1,3\nT,4,1,6\n", "0,1,2,3\n5,1,7,0\n2,2,9,1\n",
         "id,2019,2020,2021,y\n1,5,3,4,0\n2,6,2,2,1\n", "colour,kind\nred,a\nblue,b\nred,b\n",
         "a,b\n7,1,2\n8,3,4\n"}) {
     EXPECT_TRUE(parse(text).has_header) << text;
   }
   for (const std::string_view text :
-       {"1,2\n3,4\n", "1,2,3,rare\n", "5,1,3,rare\n2,2,2,a\n3,3,3,a\n", "?,2,a\n1,3,b\n",
-        "red,a\nblue,b\nred,b\n", "1,5;2,5\n3,5;4,5\n", "A11,6,1\nA12,4,2\nA11,5,1\n"}) {
+       {"1,2\n3,4\n", "4mm,5mm,a\n6mm,7mm,b\n", "1,2,3,rare\n", "5,1,3,rare\n2,2,2,a\n3,3,3,a\n",
+        "?,2,a\n1,3,b\n", "red,a\nblue,b\nred,b\n", "1,5;2,5\n3,5;4,5\n", "A11,6,1\nA12,4,2\nA11,5,1\n"}) {
     const DataTable table = parse(text);
     EXPECT_FALSE(table.has_header) << text;
     EXPECT_EQ(table.rows(), std::ranges::count(text, '\n')) << text;

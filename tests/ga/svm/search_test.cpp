@@ -52,6 +52,23 @@ TEST(SvmSearch, EveryOperatorClimbsHigherThanRandomSearch) {
     EXPECT_GT(mean_best({{"mutation", name}}), random + 0.05) << name;
 }
 
+TEST(SvmSearch, EveryCrossoverHappensAtItsRate) {
+  for (const char* name : {"one-point", "diagonal"}) {
+    const Searched searched = search(
+        {{"preset", "paper"}, {"crossover", name}, {"crossover-probability", "0.7"}, {"population", "60"}});
+    double born = 0;
+    double crossed = 0;
+    for (const Generation& generation : std::span(searched.generations).subspan(1)) {
+      for (const Individual& one : generation.survivors) {
+        if (one.generation != generation.index) continue;
+        ++born;
+        crossed += static_cast<int>(!one.mate.empty());
+      }
+    }
+    EXPECT_NEAR(crossed / born, 0.7, 0.06) << name;
+  }
+}
+
 TEST(SvmSearch, OnlyElitismKeepsTheBestAlive) {
   const auto losses = [](const char* elitism) {
     const Searched searched = search({{"preset", "paper"}, {"elitism", elitism}});
