@@ -65,7 +65,8 @@ class SvmSolver : public testing::Test {
     const std::vector<double> reached = svm_bench::dual_objectives(ours.model);
     for (std::size_t pair = 0; pair < expected.size(); ++pair) {
       EXPECT_NEAR(reached.at(pair) / expected[pair], 1, 1e-3);
-      EXPECT_NEAR(ours.objectives.at(pair) / expected[pair], 1, 1e-3);
+      // The solver's own figure comes from kernel values in float, whose rounding grows with C.
+      EXPECT_NEAR(ours.objectives.at(pair) / expected[pair], 1, std::max(1e-3, 1e-7 * setting.cost));
     }
     EXPECT_GE(agreement(predict(ours.model, all.features), theirs.predict(all.features)), 0.995);
     return ours;
