@@ -7,6 +7,9 @@ set(commands
   evaluate
   train
   svm
+  compare_search
+  compare_svm
+  tabulate
   audit
   predict
   describe
@@ -35,6 +38,7 @@ find_package(tomlplusplus REQUIRED)
 
 add_executable(brood
   main.cpp
+  comparison.cpp
   genome_list.cpp
   kernel_benchmark.cpp
   options.cpp
@@ -43,6 +47,7 @@ add_executable(brood
   prediction.cpp
   profile_tables.cpp
   progress.cpp
+  replay_output.cpp
   run_output.cpp
   settings_file.cpp
   svm_output.cpp

@@ -11,8 +11,9 @@ namespace brood {
 
 struct Option {
   std::string name;  ///< --out, DATA for a positional argument, or INPUT... for one or more
-  std::string
-      value_name;  ///< such as DIR; empty for a positional argument, and for a flag that takes no value
+  /// Such as DIR, or DIR... if it may be given more than once. Empty for a positional argument, and for a
+  /// flag that takes no value.
+  std::string value_name;
   std::string help;
   bool required = false;
   std::string default_value;

@@ -35,6 +35,12 @@ void add_option(CLI::App& app, const Option& option, Arguments& arguments) {
     app.add_option(name, arguments.lists[name], option.help)->type_name("")->required(option.required);
     return;
   }
+  if (option.value_name.ends_with("...")) {
+    app.add_option(option.name, arguments.lists[option.name], option.help)
+        ->type_name(option.value_name.substr(0, option.value_name.size() - 3))
+        ->allow_extra_args(false);
+    return;
+  }
   if (option.name.starts_with("--") && option.value_name.empty()) {
     app.add_flag_callback(
         option.name, [store] { store(""); }, option.help);

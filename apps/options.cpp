@@ -29,6 +29,11 @@ std::string help_of(const Setting& setting, std::span<const std::string_view> pr
 Option data_option() {
   return {"DATA", "", "a folder or archive of class folders, CIFAR or IDX files; or a .npz file", true};
 }
+Option searchable_data_option() {
+  Option option = data_option();
+  option.help += "; or a replay table";
+  return option;
+}
 Option out_option() { return {"--out", "DIR", "the folder for the run; it must not hold one already", true}; }
 Option genomes_option() { return {"--genomes", "FILE", "a genome on each line; - for standard input", true}; }
 Option device_option() {

@@ -12,6 +12,8 @@ namespace brood {
 inline constexpr int max_lanes = 256;
 
 Option data_option();
+/// The same, or a replay table.
+Option searchable_data_option();
 Option out_option();
 Option genomes_option();
 Option device_option();

@@ -127,7 +127,9 @@ void print(const Result& result, const Arguments& arguments) {
   print_text(object.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
 }
 
-void print_csv(const Table& table) { print_text(csv_lines(with_header(table))); }
+std::string csv_text(const Table& table) { return csv_lines(with_header(table)); }
+
+void print_csv(const Table& table) { print_text(csv_text(table)); }
 
 TableStream::TableStream(const std::string& key, std::vector<std::string> columns, const Arguments& arguments)
     : columns_(std::move(columns)), json_(arguments.has("--json")) {

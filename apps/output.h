@@ -32,6 +32,7 @@ using Result = std::vector<Field>;
 void print(const Result& result, const Arguments& arguments);
 
 /// Text that a spreadsheet would take for a formula gets an apostrophe in front.
+std::string csv_text(const Table& table);
 void print_csv(const Table& table);
 
 /// Prints a table of any length a few rows at a time: as `print_csv` does, or with --json as one field.

@@ -29,4 +29,11 @@ class ConsoleReporter final : public Reporter {
   Stopwatch since_shown_;
 };
 
+/// Returns `run(reporter)`, once the bar is gone.
+template <class Run>
+auto with_console(Run run) {
+  ConsoleReporter reporter;
+  return run(reporter);
+}
+
 }  // namespace brood

@@ -4,6 +4,7 @@ endif()
 find_package(SQLite3 3.38 REQUIRED)
 
 add_library(brood_ga STATIC
+  allowance.cpp
   cost.cpp
   database.cpp
   deadline.cpp
@@ -12,6 +13,7 @@ add_library(brood_ga STATIC
   final_result.cpp
   final_training.cpp
   hardware.cpp
+  image_run.cpp
   network_search.cpp
   network_species.cpp
   pareto.cpp
@@ -28,8 +30,12 @@ add_library(brood_ga STATIC
   settings.cpp
   sitting.cpp
   speed.cpp
+  stored_data.cpp
   strategy_odds.cpp
   values.cpp)
 target_compile_definitions(brood_ga PUBLIC BROOD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(brood_ga PUBLIC brood_engine brood_devices brood_onnx brood_profiling PRIVATE SQLite::SQLite3 nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+add_subdirectory(compare)
+add_subdirectory(replay)
+add_subdirectory(statistics)
 add_subdirectory(svm)

@@ -15,6 +15,7 @@ namespace {
 
 constexpr double most_final_epochs = 300;
 constexpr int race_growth = 3;
+constexpr int least_evaluations = 4;
 
 double final_work(const Settings& settings) { return settings.work * (1 - settings.search_share); }
 
@@ -77,7 +78,6 @@ class Planner {
   void size_search() {
     constexpr double least_images = 4000;
     constexpr double most_evaluations = 400;
-    constexpr int least_evaluations = 4;
     const bool timed = settings_.time_budget > 0;
     const double size = ideal_size(settings_, problem_);
     const double final_images = final_epochs(settings_, problem_, size) * problem_.images;
@@ -104,8 +104,7 @@ class Planner {
       decide("generations", 1);
     }
     const double evaluations = search_images / evaluation_images(settings_, problem_, settings_.epochs);
-    const auto population =
-        std::clamp<std::int64_t>(2 * std::llround(std::sqrt(evaluations) / 2), least_evaluations, 20);
+    const std::ptrdiff_t population = suited_population(evaluations);
     decide("population", std::max(population, std::ssize(settings_.evolution.founders)));
     if (is_open("finalists")) {
       for (const int finalists : {12, 9, 6, 4, 3, 2, 0}) {
@@ -203,6 +202,11 @@ class Planner {
 
 SettingValues plan_search(SettingValues values, const Problem& problem, const MeasureLatency& latency) {
   return Planner(std::move(values), problem, latency).plan();
+}
+
+int suited_population(double evaluations) {
+  return static_cast<int>(
+      std::clamp<std::int64_t>(2 * std::llround(std::sqrt(evaluations) / 2), least_evaluations, 20));
 }
 
 double ideal_size(const Settings& settings, const Problem& problem) {

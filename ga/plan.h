@@ -17,6 +17,9 @@ using MeasureLatency = std::function<double(const Architecture&)>;
 /// the designs ignore `max-latency`. Throws BadInput, also for a founder that breaks a given limit.
 SettingValues plan_search(SettingValues values, const Problem& problem, const MeasureLatency& latency = {});
 
+/// For a search of that many evaluations.
+int suited_population(double evaluations);
+
 // The rest takes planned settings.
 
 std::vector<std::string> first_population(const Settings& settings, const Problem& problem);

@@ -29,22 +29,22 @@ std::vector<int> thinned(const std::vector<int>& indices, double share) {
 
 /// What the jobs of one call to `train` share.
 struct PopulationTrainer::Batch {
-  const OnScore& on_score;
   const OnProgress& on_progress;
+  std::vector<Job> jobs;
   double cost = 0;
-  std::map<std::string, double> cost_done;
+  std::map<std::size_t, double> cost_done;
   std::mutex progress_mutex;
   std::mutex score_mutex;  ///< apart, so that a slow disk does not hold up the lanes that are still training
 
-  void advance(const std::string& genome, double done) {
+  void advance(std::size_t job, double done) {
     const std::lock_guard lock(progress_mutex);
-    cost_done[genome] = done;
+    cost_done[job] = done;
     double sum = 0;
-    for (const auto& [name, part] : cost_done) sum += part;
+    for (const auto& [number, part] : cost_done) sum += part;
     on_progress(sum / cost);
   }
 
-  void finish(const std::string& genome, const Score& score) {
+  void finish(const OnScore& on_score, const std::string& genome, const Score& score) {
     const std::lock_guard lock(score_mutex);
     on_score(genome, score);
   }
@@ -66,13 +66,12 @@ PopulationTrainer::PopulationTrainer(const Hardware& hardware, const DataSet& da
   conditions_ = fmt::format(
       "{:016x}", hash_text(fmt::format("{} {} {} {}", fingerprint(*training), fingerprint(*validation),
                                        to_string(recipe_), settings.seed)));
-  std::vector<DeviceShare> shares;
+  image_bytes_ = (training->count() + validation->count()) * training->shape.values();
   for (const auto& device : hardware.devices) {
     targets_.push_back(device->target(Sharing::population));
     resident_.emplace_back(*device, data.classes(), training, validation, settings.balanced);
-    shares.push_back({device.get(), hardware.lanes_on(*device), resident_.back().free_bytes()});
+    shares_.push_back({device.get(), hardware.lanes_on(*device), resident_.back().free_bytes()});
   }
-  scheduler_ = std::make_unique<Scheduler>(shares);
 }
 
 Score PopulationTrainer::score_of(const Outcome& outcome, const Architecture& architecture,
@@ -91,16 +90,17 @@ Score PopulationTrainer::score_of(const Outcome& outcome, const Architecture& ar
 }
 
 Job PopulationTrainer::make_job(const std::string& genome, const TrainingTask& task, const Program& program,
-                                std::optional<double> latency, Batch& batch) const {
+                                std::optional<double> latency, const OnScore& on_score, Batch& batch) const {
   const Score unscored{.status = Status::too_large,
                        .parameters = program.trainable_parameters(),
                        .flops = program.flops(),
                        .latency = latency};
   const double cost = estimated_cost(program, device_info_);
-  const auto run = [=, this, &batch](Lane& lane, int device, const std::stop_token& stop) {
+  const std::size_t number = batch.jobs.size();
+  const auto run = [=, this, &on_score, &batch](Lane& lane, int device, const std::stop_token& stop) {
     TrainingControl control;
     control.cancelled = [&] { return stop.stop_requested(); };
-    control.on_progress = [&](double done) { batch.advance(genome, cost * done); };
+    control.on_progress = [&](double done) { batch.advance(number, cost * done); };
     if (!checkpoint_folder_.empty())
       control.checkpoint = checkpoint_folder_ / fmt::format("{:016x}", hash_text(genome));
     control.checkpoint_interval = std::chrono::duration<double>(settings_.checkpoint_seconds);
@@ -108,25 +108,23 @@ Job PopulationTrainer::make_job(const std::string& genome, const TrainingTask& t
     const Outcome outcome = brood::train(lane, targets_[device], task, resident_[device].data(), control);
     // Its neighbours may be to blame, so the scheduler decides.
     if (outcome.status == Status::too_large) throw OutOfMemory(outcome.reason);
-    batch.finish(genome, score_of(outcome, task.architecture, unscored));
+    batch.finish(on_score, genome, score_of(outcome, task.architecture, unscored));
     if (!control.checkpoint.empty()) std::filesystem::remove(control.checkpoint);
   };
-  const auto turn_away = [=, &batch](const std::string& cause) {
+  const auto turn_away = [=, &on_score, &batch](const std::string& cause) {
     Score score = unscored;
     score.cause = cause;
-    batch.finish(genome, score);
-    batch.advance(genome, cost);
+    batch.finish(on_score, genome, score);
+    batch.advance(number, cost);
   };
   batch.cost += cost;
   return {cost, program.arena_bytes, run, turn_away};
 }
 
-void PopulationTrainer::train(std::vector<std::string> genomes, const OnScore& on_score,
-                              const OnProgress& on_progress) {
+void PopulationTrainer::add_jobs(std::vector<std::string> genomes, const OnScore& on_score,
+                                 Batch& batch) const {
   std::ranges::sort(genomes);
   genomes.erase(std::unique(genomes.begin(), genomes.end()), genomes.end());
-  Batch batch{on_score, on_progress};
-  std::vector<Job> jobs;
   for (const std::string& genome : genomes) {
     const TrainingTask task{parse_architecture(genome), recipe_, settings_.seed};
     try {
@@ -141,7 +139,7 @@ void PopulationTrainer::train(std::vector<std::string> genomes, const OnScore& o
                           .cause = "it is slower than max-latency",
                           .latency = latency});
       } else {
-        jobs.push_back(make_job(genome, task, program, latency, batch));
+        batch.jobs.push_back(make_job(genome, task, program, latency, on_score, batch));
       }
     } catch (const OutOfMemory& error) {
       on_score(genome, {.status = Status::too_large, .cause = error.what()});
@@ -149,7 +147,24 @@ void PopulationTrainer::train(std::vector<std::string> genomes, const OnScore& o
       on_score(genome, {.status = Status::failed, .cause = error.what()});
     }
   }
-  scheduler_->run(std::move(jobs));
+}
+
+void PopulationTrainer::train(std::vector<std::string> genomes, const OnScore& on_score,
+                              const OnProgress& on_progress) {
+  train_together({{this, std::move(genomes), on_score}}, on_progress);
+}
+
+void PopulationTrainer::train_together(const std::vector<Part>& parts, const OnProgress& on_progress) {
+  PopulationTrainer& first = *parts.at(0).trainer;
+  if (!first.scheduler_) {
+    for (DeviceShare& share : first.shares_) {
+      for (const Part& other : std::span(parts).subspan(1)) share.memory_bytes -= other.trainer->image_bytes_;
+    }
+    first.scheduler_ = std::make_unique<Scheduler>(first.shares_);
+  }
+  Batch batch{on_progress};
+  for (const Part& part : parts) part.trainer->add_jobs(part.genomes, part.on_score, batch);
+  first.scheduler_->run(std::move(batch.jobs));
 }
 
 }  // namespace brood

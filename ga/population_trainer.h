@@ -33,11 +33,22 @@ class PopulationTrainer {
   /// Throws DeviceFault, or whatever a callback throws; unfinished genomes then get no score.
   void train(std::vector<std::string> genomes, const OnScore& on_score, const OnProgress& on_progress);
 
+  struct Part {
+    PopulationTrainer* trainer;
+    std::vector<std::string> genomes;
+    OnScore on_score;
+  };
+
+  /// `train` for several trainers on the same hardware, whose genomes share its lanes. Name the same trainers
+  /// in the same order each time.
+  static void train_together(const std::vector<Part>& parts, const OnProgress& on_progress);
+
  private:
   struct Batch;
 
+  void add_jobs(std::vector<std::string> genomes, const OnScore& on_score, Batch& batch) const;
   Job make_job(const std::string& genome, const TrainingTask& task, const Program& program,
-               std::optional<double> latency, Batch& batch) const;
+               std::optional<double> latency, const OnScore& on_score, Batch& batch) const;
 
   Score score_of(const Outcome& outcome, const Architecture& architecture, Score score) const;
 
@@ -51,7 +62,9 @@ class PopulationTrainer {
   DeviceInfo device_info_;
   std::vector<Target> targets_;
   std::vector<ResidentData> resident_;
-  std::unique_ptr<Scheduler> scheduler_;
+  std::int64_t image_bytes_ = 0;  ///< on each device
+  std::vector<DeviceShare> shares_;
+  std::unique_ptr<Scheduler> scheduler_;  ///< made on first use, when all that share the memory are known
 };
 
 }  // namespace brood

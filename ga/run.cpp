@@ -1,15 +1,11 @@
 #include "ga/run.h"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
-#include "engine/hash.h"
 #include "engine/stopwatch.h"
 #include "ga/deadline.h"
 #include "ga/final_training.h"
+#include "ga/image_run.h"
 #include "ga/preparation.h"
 #include "ga/resident_data.h"
 #include "ga/sitting.h"
@@ -19,34 +15,6 @@ namespace brood {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string data_fingerprint(const DataSet& data) {
-  const std::string names = fmt::format("{}", fmt::join(data.class_names, "\n"));
-  return fmt::format("{}-{}-{:016x}", fingerprint(*data.training),
-                     data.test ? fingerprint(*data.test) : "none", hash_text(names));
-}
-
-Facts facts_of(const NewRun& request, const DataSet& data, const Hardware& hardware) {
-  Facts facts = common_facts(request.genome ? "train" : "search", request.data, data_fingerprint(data),
-                             request.settings, request.device_names, hardware);
-  const ImageShape image = data.training->shape;
-  facts["image"] = fmt::format("{}x{}x{}", image.channels, image.height, image.width);
-  facts["classes"] =
-      nlohmann::json(data.class_names).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-  facts["audit"] = to_json(data.audit);
-  facts["rules"] = share_rules(hardware);
-  if (request.genome) facts["genome"] = to_string(*request.genome);
-  return facts;
-}
-
-/// Adopts the run's rules for this model of device, storing them if it is new to the run.
-void adopt_rules(RunStore& store, const Hardware& hardware) {
-  const std::string model = hardware.first().info().name;
-  const std::string key = model == store.fact("device_model") ? "rules" : "rules." + model;
-  const std::string stored = store.fact(key);
-  const std::string rules = share_rules(hardware, stored);
-  if (rules != stored) store.set_fact(key, rules);
-}
 
 int count_trainings(RunStore& store) {
   const auto ran = [](const Individual& one) { return one.score.status != Status::too_large; };
@@ -96,7 +64,9 @@ RunResult start_run(const NewRun& request, const Hardware& hardware, Reporter& r
   const int test_images = data.test ? data.test->count() : 0;
   require_room(hardware.first(), data.training->shape, std::ssize(split.training) + test_images);
   if (request.genome) validate(*request.genome, data.training->shape);
-  const Facts facts = facts_of(request, data, hardware);
+  Facts facts = image_facts(request.genome ? "train" : "search", request.data, data, request.settings,
+                            request.device_names, hardware);
+  if (request.genome) facts["genome"] = to_string(*request.genome);
   values = plan_run(values, problem_of(unplanned, data, hardware), test_images, request.genome,
                     hardware.first(), request.started, reporter);
   if (!request.genome) split = split_for_evaluation(parse_settings(values), data, reporter);
@@ -111,14 +81,7 @@ RunResult resume_run(const Resumption& request, const Hardware& hardware, Report
   const Stopwatch stopwatch;
   const FolderLock lock(request.folder);
   RunStore store(request.folder);
-  const fs::path path = request.data.empty() ? fs::path(store.fact("data")) : fs::absolute(request.data);
-  const DataSet data = load_and_report(path, store.settings(), hardware, reporter);
-  if (data_fingerprint(data) != store.fact("fingerprint")) {
-    throw BadInput(
-        fmt::format("the data in {} has changed since this run began; name the original with --data, "
-                    "or start a new run",
-                    path.string()));
-  }
+  const DataSet data = reload_images(store, request.data, hardware, reporter);
   if (request.generations) {
     extend(store, *request.generations);
     // The budget was for the search as first asked for. Its work still sizes the final training.
@@ -126,10 +89,6 @@ RunResult resume_run(const Resumption& request, const Hardware& hardware, Report
     store.set_setting("time-budget", "0");
     store.set_fact("search_cut", "");
   }
-  if (!request.data.empty()) store.set_fact("data", path.string());
-
-  adopt_rules(store, hardware);
-  compare_platform(store, hardware, reporter);
   return finish(store, data, hardware, reporter, stopwatch);
 }
 

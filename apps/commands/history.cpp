@@ -3,6 +3,7 @@
 #include "apps/output.h"
 #include "apps/pareto_option.h"
 #include "apps/svm_output.h"
+#include "ga/compare/record.h"
 
 namespace brood {
 namespace {
@@ -39,6 +40,8 @@ Table network_history(RunStore& store, const Arguments& arguments) {
 
 void run(const Arguments& arguments) {
   RunStore store(arguments.text("DIR"));
+  if (is_comparison(store.fact("kind")))
+    throw BadInput("a comparison has many searches; its replications.csv has their generations");
   const bool is_svm = store.fact("kind") == "svm";
   if (is_svm && arguments.has("--pareto")) throw BadInput("--pareto is for a search of networks");
   const Table table =

@@ -1,4 +1,6 @@
+#include "apps/comparison.h"
 #include "apps/options.h"
+#include "apps/replay_output.h"
 #include "apps/run_output.h"
 #include "apps/svm_output.h"
 
@@ -15,21 +17,39 @@ void run(const Arguments& arguments) {
   const std::string stored_device = RunStore(request.folder).fact("device");
   const Hardware hardware = open_hardware(
       arguments.has("--device") ? arguments.text("--device") : stored_device, given_lanes(arguments));
-  if (RunStore(request.folder).fact("kind") == "svm") {
-    return report_svm_run(arguments, request.folder,
-                          [&](Reporter& reporter) { return resume_svm_run(request, hardware, reporter); });
+  const std::string kind = RunStore(request.folder).fact("kind");
+  std::optional<int> replications;
+  if (arguments.has("--replications")) {
+    if (!is_comparison(kind)) throw BadInput("--replications extends a comparison, and this run is not one");
+    replications = arguments.parse("--replications", parse_int, 2, max_replications);
   }
-  report_run(arguments, [&](Reporter& reporter) { return resume_run(request, hardware, reporter); });
+  if (is_comparison(kind)) {
+    report_comparison(arguments, request.folder, [&](Reporter& reporter) {
+      return resume_comparison(request, replications, hardware, reporter);
+    });
+  } else if (kind == "svm") {
+    report_svm_run(arguments, request.folder,
+                   [&](Reporter& reporter) { return resume_svm_run(request, hardware, reporter); });
+  } else if (kind == "tabulate") {
+    report_tabulation(arguments, request.folder,
+                      [&](Reporter& reporter) { return resume_tabulation(request, hardware, reporter); });
+  } else if (kind == "replay") {
+    report_replay(arguments, request.folder,
+                  [&](Reporter& reporter) { return resume_replay(request, reporter); });
+  } else {
+    report_run(arguments, [&](Reporter& reporter) { return resume_run(request, hardware, reporter); });
+  }
 }
 
 }  // namespace
 
 Command resume_command() {
   return {"resume",
-          "Go on with an interrupted search or training, or extend a finished search",
+          "Go on with an interrupted run, or extend a finished search or comparison",
           "brood resume runs/cifar --generations 12",
           {{"DIR", "", "the run's folder", true},
            {"--generations", "N", "the new total of generations [unchanged]"},
+           {"--replications", "N", "the new total of a comparison's replications [unchanged]"},
            {"--data", "DATA", "where the data is now, if it has moved [where it was]"},
            {"--device", "NAME", device_option().help + " [as when the run began]"},
            lanes_option()},

@@ -1,4 +1,5 @@
 #include "apps/options.h"
+#include "apps/replay_output.h"
 #include "apps/run_output.h"
 #include "apps/trace.h"
 
@@ -11,6 +12,10 @@ void run(const Arguments& arguments) {
                        .settings = given_search_settings(arguments),
                        .device_names = arguments.text("--device")};
   const Hardware hardware = given_hardware(arguments);
+  if (is_replay_table(request.data)) {
+    return report_replay(arguments, request.folder,
+                         [&](Reporter& reporter) { return start_replay(request, hardware, reporter); });
+  }
   Trace trace(arguments, hardware.first());
   print(
       trace.finish(summarise_run([&](Reporter& reporter) { return start_run(request, hardware, reporter); })),
@@ -20,12 +25,13 @@ void run(const Arguments& arguments) {
 }  // namespace
 
 Command search_command() {
-  return {"search", "Evolve networks for a set of images, train the winner, and test it once",
-          "brood search cifar-10-batches-bin --out runs/cifar --max-parameters 1M",
-          with_settings({data_option(), out_option(), device_option(), lanes_option(), trace_option()},
-                        {Topic::general, Topic::space, Topic::evolution, Topic::training, Topic::evaluation,
-                         Topic::final_training}),
-          run};
+  return {
+      "search", "Evolve networks for a set of images, train the winner, and test it once",
+      "brood search cifar-10-batches-bin --out runs/cifar --max-parameters 1M",
+      with_settings({searchable_data_option(), out_option(), device_option(), lanes_option(), trace_option()},
+                    {Topic::general, Topic::space, Topic::evolution, Topic::training, Topic::evaluation,
+                     Topic::final_training}),
+      run};
 }
 
 }  // namespace brood

@@ -54,13 +54,18 @@ SettingValues unlike_preset(RunStore& store, const SettingList& list) {
   return values;
 }
 
-Card repeat_card(RunStore& store, SettingValues options) {
+Card repeat_card(RunStore& store, SettingValues options, std::vector<std::string> words,
+                 const std::vector<std::string>& more) {
   const SettingValues settings = store.settings();
   // The default preset depends on the device, so it is always named.
   for (const char* name : {"preset", "seed"}) options[name] = settings.at(name);
   options["device"] = store.fact("device");
   options["out"] = tidy(store.folder()).string() + "-again";
-  Markup command = plain(shell_line({"brood", store.fact("kind"), store.fact("data")}));
+  if (words.empty()) words = {store.fact("kind")};
+  words.insert(words.begin(), "brood");
+  words.push_back(store.fact("data"));
+  words.insert(words.end(), more.begin(), more.end());
+  Markup command = plain(shell_line(words));
   for (const auto& [name, value] : options) {
     if (!value.empty()) command += html(" <span>{}</span>", shell_line({"--" + name, value}));
   }

@@ -21,7 +21,9 @@ Card time_card(RunStore& store);
 /// The stored settings that differ from their preset.
 SettingValues unlike_preset(RunStore& store, const SettingList& list);
 
-/// The command is `brood KIND DATA`, then `options`, then those that every run has.
-Card repeat_card(RunStore& store, SettingValues options);
+/// The command is `brood KIND DATA`, then `options`, then those that every run has. `words` take the place
+/// of KIND if any are given, and `more` follows DATA.
+Card repeat_card(RunStore& store, SettingValues options, std::vector<std::string> words = {},
+                 const std::vector<std::string>& more = {});
 
 }  // namespace brood::report

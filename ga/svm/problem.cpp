@@ -110,6 +110,23 @@ LabelledTable read_test_table(const std::filesystem::path& path, const LabelledT
   return test;
 }
 
+std::vector<int> find_row_originals(const LabelledTable& data, const SvmSettings& settings) {
+  // Of this encoding only the columns in use matter.
+  return data.originals_in(data.rows, fit_encoding(data.table, data.label, data.rows, settings.encoding));
+}
+
+Split hold_out(const LabelledTable& data, std::span<const int> originals, double share, std::uint64_t seed) {
+  // Copies go by their original's label, so that those whose labels conflict are held out like any others.
+  const std::vector<int> labels = data.labels_in(data.rows);
+  std::vector<int> strata(labels.size());
+  std::ranges::transform(originals, strata.begin(), [&](int original) { return labels[original]; });
+  Split split =
+      split_stratified(strata, data.classes.size(), {.validation_share = share, .seed = seed}, originals);
+  for (int& row : split.training) row = data.rows[row];
+  for (int& row : split.validation) row = data.rows[row];
+  return split;
+}
+
 svm::TrainingSet training_set(const LabelledTable& data, std::span<const int> rows, const Encoding& encoding,
                               const ClassWeights& weights) {
   svm::TrainingSet set{

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/data/split.h"
 #include "engine/table/table_model.h"
 #include "ga/svm/settings.h"
 
@@ -28,6 +29,11 @@ LabelledTable read_training_table(const std::filesystem::path& path, const SvmSe
 /// Its classes are those of `training`, followed by any others that it has.
 LabelledTable read_test_table(const std::filesystem::path& path, const LabelledTable& training,
                               const Encoding& encoding, const SvmSettings& settings);
+
+/// `originals_in` for all the labelled rows.
+std::vector<int> find_row_originals(const LabelledTable& data, const SvmSettings& settings);
+/// The labelled rows, of which that share is held out as `validation`. Copies stay together.
+Split hold_out(const LabelledTable& data, std::span<const int> originals, double share, std::uint64_t seed);
 
 svm::TrainingSet training_set(const LabelledTable& data, std::span<const int> rows, const Encoding& encoding,
                               const ClassWeights& weights);

@@ -26,10 +26,13 @@ struct Inputs {
     settings.solver.threads = hardware.lanes;
     if (!test_table.empty() && settings.outer_folds > 0)
       throw BadInput("--test and --outer-folds are two ways to the same estimate; give one");
-    // Of this encoding only the columns in use matter.
-    originals =
-        data.originals_in(data.rows, fit_encoding(data.table, data.label, data.rows, settings.encoding));
-    hold_out(test_table.empty() && settings.outer_folds == 0 ? settings.holdout : 0);
+    originals = find_row_originals(data, settings);
+    const bool holds_out = test_table.empty() && settings.outer_folds == 0;
+    split = hold_out(data, originals, holds_out ? settings.holdout : 0, settings.seed);
+    for (const int row : split.validation) {
+      const auto index = std::ranges::lower_bound(data.rows, row) - data.rows.begin();
+      if (originals[index] == index) held_out_originals.push_back(row);
+    }
 
     encoding = fit_encoding(data.table, data.label, split.training, settings.encoding);
     summary = summarise(data, encoding, settings);
@@ -41,20 +44,6 @@ struct Inputs {
       summary.push_back(
           fmt::format("{} rows are held out from the search, for the estimate", split.validation.size()));
     if (!test_table.empty()) read_test(test_table);
-  }
-
-  void hold_out(double share) {
-    // Copies go by their original's label, so that those whose labels conflict are held out like any others.
-    const std::vector<int> labels = data.labels_in(data.rows);
-    std::vector<int> strata(labels.size());
-    std::ranges::transform(originals, strata.begin(), [&](int original) { return labels[original]; });
-    split = split_stratified(strata, data.classes.size(), {.validation_share = share, .seed = settings.seed},
-                             originals);
-    for (const int index : split.validation) {
-      if (originals[index] == index) held_out_originals.push_back(data.rows[index]);
-    }
-    for (int& row : split.training) row = data.rows[row];
-    for (int& row : split.validation) row = data.rows[row];
   }
 
   int count_originals() const {

@@ -1,0 +1,1 @@
+target_sources(brood_ga PRIVATE enumeration.cpp search.cpp table.cpp tabulation.cpp)
