@@ -22,7 +22,7 @@ class Findings {
   explicit Findings(const Comparison& comparison) : comparison_(comparison), analysis_(analyse(comparison)) {}
 
   void add_to(Page& page, const std::string& data) const {
-    page.headline = headline(data);
+    add_verdict(page, data);
     if (!analysis_.caveat.empty())
       page.lead += html("<p class='notice'>Take care: {}.</p>", analysis_.caveat);
     page.cards = {curves_card("Best fitness by evaluations spent", {"evaluations", Measure::whole},
@@ -36,14 +36,16 @@ class Findings {
     return comparison_.contenders[contender].variant.label;
   }
 
-  Markup headline(const std::string& data) const {
+  void add_verdict(Page& page, const std::string& data) const {
     const auto decided =
         std::ranges::count_if(analysis_.pairs, [](const Pairing& pair) { return pair.winner.has_value(); });
-    if (decided <= 2) return html("On {}: <b>{}</b>.", data, analysis_.verdict);
-    const auto leader = std::ranges::max_element(analysis_.performances, {},
-                                                 [](const Performance& one) { return one.best.mean; });
-    return html("On {}, <b>{}</b> has the highest mean. A difference is found in {} of {} pairs.", data,
-                label(leader - analysis_.performances.begin()), decided, analysis_.pairs.size());
+    if (decided <= 2) {
+      page.headline = html("On {}: <b>{}</b>.", data, analysis_.verdict);
+      return;
+    }
+    page.headline =
+        html("On {}, a difference is found in <b>{} of {} pairs</b>.", data, decided, analysis_.pairs.size());
+    page.lead += html("<p>{}.</p>", analysis_.verdict);
   }
 
   Card curves_card(std::string title, Axis x, std::vector<Stage> Performance::*curve) const {

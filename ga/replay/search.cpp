@@ -44,12 +44,12 @@ ReplayResult finish(const ReplayTable& table, RunStore& store, Reporter& reporte
   });
   if (allowance.spent() == table.most_evaluations())
     reporter.note("the search has evaluated a tenth of the table, which is as much as it may");
-  const ReplayResult result{last.best,
-                            table.rank(last.best.score),
-                            static_cast<int>(table.scores.size()),
-                            allowance.spent(),
-                            last.index + 1,
-                            clock.seconds()};
+  ReplayResult result{last.best,
+                      table.rank(last.best.score),
+                      static_cast<int>(table.scores.size()),
+                      allowance.spent(),
+                      last.index + 1,
+                      clock.seconds()};
   clock.charge("search");
   store.set_fact("rank", fmt::format("{} of {}", result.rank, result.genomes));
   return result;

@@ -28,7 +28,8 @@ class Reader {
  public:
   ReplayTable read(Text text) && {
     int number = 0;
-    for (const Text line : split_text(without_byte_order_mark(text), "\n")) {
+    const Text line_end = text.find('\n') == Text::npos ? "\r" : "\n";
+    for (const Text line : split_text(without_byte_order_mark(text), line_end)) {
       ++number;
       if (!line.empty()) at_place(fmt::format("line {}", number), [&] { (this->*read_line_)(line); });
     }

@@ -68,8 +68,10 @@ TEST(Lockstep, ServesWhenAllWaitAndPassesErrorsOn) {
 
   EXPECT_THROW(run_in_lockstep(4, task, [] { throw BadInput("serving"); }), BadInput);
   const auto failing = [](int index, const AwaitService& await_service) {
-    for (await_service(); index != 2;) await_service();
-    throw BadInput("a task");
+    while (true) {
+      await_service();
+      if (index == 2) throw BadInput("a task");
+    }
   };
   EXPECT_THROW(run_in_lockstep(4, failing, [] {}), BadInput);
 }
