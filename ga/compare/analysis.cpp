@@ -146,6 +146,9 @@ std::string caveat_of(const std::vector<Performance>& performances, const Compar
                     "of new genomes",
                     least->evaluations, most->evaluations));
   }
+  if (std::ranges::max_element(performances, {}, &Performance::generations)->generations <= 1)
+    caveats.emplace_back(
+        "no search got past its first generation; give more evaluations or a smaller population");
   return fmt::to_string(fmt::join(caveats, "; "));
 }
 

@@ -56,7 +56,8 @@ const SettingList& settings_compared_by(std::string_view kind) {
 
 SettingValues scoring_settings(const SettingValues& values, std::string_view kind) {
   SettingValues scoring = values;
-  scoring.erase("preset");
+  for (const char* name : {"preset", "refit", "final-cutout", "checkpoint-seconds", "memory"})
+    scoring.erase(name);
   for (const Setting& setting : settings_compared_by(kind).settings()) {
     // The search's share sizes the final training, by which a network's fitness is weighed.
     if ((setting.topic == Topic::space || setting.topic == Topic::evolution) &&

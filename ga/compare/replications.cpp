@@ -77,8 +77,11 @@ class HeatRun {
     Allowance allowance(comparison_.budget,
                         [&](const std::string& genome) { return heat_->key(index, genome); });
     Score best;
+    bool cut = false;
     const auto evaluate = [&](Population& newborn) {
+      const std::size_t born = newborn.size();
       const std::vector<int> spent = allowance.charge(newborn);
+      cut = newborn.size() < born;
       state.waiting = &newborn;
       state.spent = allowance.spent();
       await_service();
@@ -91,9 +94,14 @@ class HeatRun {
       if (!best.fitness) refuse_failures(contender, newborn);
     };
     const auto observe = [&](const Generation& generation) {
-      state.trial.generations.push_back(
-          {allowance.spent(), best.fitness.value(),
-           std::ranges::min_element(generation.survivors, ranks_before, &Individual::score)->score.fitness});
+      std::vector<Standing>& standings = state.trial.generations;
+      // Parents fill the places of a generation that was cut, which would pass for elitism.
+      const std::optional<double> population_best =
+          cut && !standings.empty()
+              ? standings.back().population_best
+              : std::ranges::min_element(generation.survivors, ranks_before, &Individual::score)
+                    ->score.fitness;
+      standings.push_back({allowance.spent(), best.fitness.value(), population_best});
     };
     heat_->search(
         index, contender.generations, [&](int /*generation*/) { return allowance.goes_on(); }, evaluate,

@@ -113,6 +113,18 @@ TEST_F(Replayed, TheBudgetIsTheLeastUnlessTheLengthIsVaried) {
   EXPECT_NE(analyse(lengths).caveat.find("from 8 to 20"), std::string::npos);
 }
 
+TEST_F(Replayed, AGenerationThatIsCutShortDoesNotCountAsAPopulation) {
+  const Comparison comparison = compare({{"algorithm=samunet,random"}}, {{"population", "8"}}, 10, 15);
+  for (const std::vector<Trial>& trials : comparison.trials) {
+    for (const Trial& trial : trials) {
+      ASSERT_EQ(trial.generations.size(), 2);
+      EXPECT_EQ(trial.generations[1].population_best, trial.generations[0].population_best);
+    }
+  }
+  const Comparison unbred = compare({{"algorithm=samunet,random"}}, {{"population", "8"}}, 2, 8);
+  EXPECT_NE(analyse(unbred).caveat.find("first generation"), std::string::npos);
+}
+
 TEST_F(Replayed, NoSearchSeesMoreThanATenth) {
   const Comparison comparison = compare({{"seed=1,2"}}, {{"population", "50"}, {"generations", "50"}}, 2);
   EXPECT_EQ(comparison.trials[0][0].generations.back().evaluations, 187);
