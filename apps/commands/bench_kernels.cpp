@@ -108,7 +108,7 @@ Command bench_kernels_command() {
           "brood bench kernels --genomes apps/populations/small.txt --top 30 --json > kernels.json",
           measurement_options(
               {{"--top", "N", "only the shapes that cost a step most, by the roofline", false, "60"},
-               {"--rivals", "NAME,...", "each may be followed by a space and a variant's number [all]"}}),
+               {"--rivals", "LIST", "each may be followed by a space and a variant's number [all]"}}),
           run};
 }
 

@@ -109,6 +109,14 @@ class DenseUnit(nn.Module):
         return self.layers(self.cap_conv(self.cap_norm(x).relu_()) if self.capped else x)
 
 
+KINDS: dict[str, type[ResidualUnit | PlainUnit | DenseUnit]] = {
+    "R": ResidualUnit,
+    "B": ResidualUnit,
+    "C": PlainUnit,
+    "D": DenseUnit,
+}
+
+
 class Network(nn.Module):
     """Reads normalised images of `shape`: channels, height and width."""
 
@@ -125,7 +133,7 @@ class Network(nn.Module):
                 self.units.append(Stem(unit.width))
                 channels, height, width = channels * unit.width**2, height // unit.width, width // unit.width
             else:
-                module = {"C": PlainUnit, "D": DenseUnit}.get(unit.kind, ResidualUnit)(channels, unit)
+                module = KINDS[unit.kind](channels, unit)
                 self.units.append(module)
                 channels = module.outputs
         self.classifier = nn.Linear(channels * height * width if self.flatten else channels, classes)

@@ -437,6 +437,7 @@ TEST_F(Commands, BenchMemorySamplesAfterEachGeneration) {
 TEST_F(Commands, MeasuringCommandsNameWhatIsWrong) {
   expect_exit(2, "profile", "either a genome");
   expect_exit(2, "profile B8x1 --rival fastest", "no rival 'fastest'");
+  expect_exit(2, std::string("bench kernels B8x1 --rivals fastest") + tiny_measurement, "no rival 'fastest'");
   expect_exit(2, "profile B8x1 --model 3000", "GB/s and TFLOP/s");
   expect_exit(2, search("run --trace missing/trace.json"), "cannot write");
   EXPECT_FALSE(fs::exists(folder / "run"));
