@@ -71,14 +71,9 @@ void write_model(const std::filesystem::path& path, const Model& model) {
 }
 
 Model read_model(const std::filesystem::path& path) {
-  TensorFile file = read_tensor_file(path);
-  try {
-    return model_of(std::move(file));
-  } catch (const BadInput& error) {
-    throw BadInput(fmt::format("{}: {}", path.string(), error.what()));
-  } catch (const Json::exception& error) {
-    throw BadInput(fmt::format("{}: its metadata is damaged ({})", path.string(), error.what()));
-  }
+  Model model;
+  interpret_tensor_file(path, [&](TensorFile file) { model = model_of(std::move(file)); });
+  return model;
 }
 
 std::string model_kind(const std::filesystem::path& path) { return read_metadata(path)["kind"]; }

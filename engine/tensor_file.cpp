@@ -142,6 +142,18 @@ void write_tensor_file(const std::filesystem::path& path, const TensorFile& file
 
 TensorFile read_tensor_file(const std::filesystem::path& path) { return read_part(path, &Reader::contents); }
 
+void interpret_tensor_file(const std::filesystem::path& path,
+                           const std::function<void(TensorFile)>& interpret) {
+  TensorFile file = read_tensor_file(path);
+  try {
+    interpret(std::move(file));
+  } catch (const BadInput& error) {
+    throw BadInput(fmt::format("{}: {}", path.string(), error.what()));
+  } catch (const Json::exception& error) {
+    throw BadInput(fmt::format("{}: its metadata is damaged ({})", path.string(), error.what()));
+  }
+}
+
 Metadata read_metadata(const std::filesystem::path& path) { return read_part(path, &Reader::metadata); }
 
 }  // namespace brood

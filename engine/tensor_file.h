@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -24,6 +25,10 @@ void write_tensor_file(const std::filesystem::path& path, const TensorFile& file
 /// The tensors come in order of name. Throws BadInput for a file that is damaged, foreign or of a newer
 /// format.
 TensorFile read_tensor_file(const std::filesystem::path& path);
+
+/// Reads the file for `interpret`, and names it in any BadInput or JSON error that this throws.
+void interpret_tensor_file(const std::filesystem::path& path,
+                           const std::function<void(TensorFile)>& interpret);
 
 /// Reads the header alone, and so cannot verify the checksum.
 Metadata read_metadata(const std::filesystem::path& path);

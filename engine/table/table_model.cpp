@@ -106,14 +106,9 @@ void write_table_model(const std::filesystem::path& path, const TableModel& mode
 }
 
 TableModel read_table_model(const std::filesystem::path& path) {
-  TensorFile file = read_tensor_file(path);
-  try {
-    return model_of(std::move(file));
-  } catch (const BadInput& error) {
-    throw BadInput(fmt::format("{}: {}", path.string(), error.what()));
-  } catch (const Json::exception& error) {
-    throw BadInput(fmt::format("{}: its metadata is damaged ({})", path.string(), error.what()));
-  }
+  TableModel model;
+  interpret_tensor_file(path, [&](TensorFile file) { model = model_of(std::move(file)); });
+  return model;
 }
 
 std::string classes_as_json(const TableModel& model) { return Json(model.classes.names).dump(); }
