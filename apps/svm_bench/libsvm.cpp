@@ -17,13 +17,15 @@ namespace {
 
 constexpr double cache_megabytes = 4000;
 
-thread_local std::int64_t printed_iterations = 0;
+constexpr std::int64_t least_iteration_cap = 10'000'000;
 
-/// LIBSVM tells its iterations only in what it prints.
+thread_local std::vector<std::int64_t> printed_iterations;
+
+/// LIBSVM tells each pair's iterations only in what it prints.
 void read_message(const char* message) {
   constexpr std::string_view mark = "#iter = ";
   if (const char* found = std::strstr(message, mark.data()))
-    printed_iterations += std::atoll(found + mark.size());
+    printed_iterations.push_back(std::atoll(found + mark.size()));
 }
 
 }  // namespace
@@ -33,7 +35,7 @@ struct Libsvm::State {
   svm::Features features;  ///< in the order of their classes, which LIBSVM numbers as it meets them
   std::vector<std::vector<svm_node>> nodes;
   svm_model* model = nullptr;
-  std::int64_t iterations = 0;
+  std::vector<std::int64_t> iterations;  ///< of each pair
 
   bool precomputed() const { return setting.kernel.mix > 0 && setting.kernel.mix < 1; }
 
@@ -89,14 +91,21 @@ Libsvm::Libsvm(const svm::TrainingSet& set, const svm::Setting& setting)
                                  .weight = weights.data(),
                                  .shrinking = 1};
   const svm_problem problem{static_cast<int>(rows.size()), labels.data(), rows.data()};
-  printed_iterations = 0;
+  printed_iterations.clear();
   state.model = svm_train(&problem, &parameters);
   state.iterations = printed_iterations;
 }
 
 Libsvm::~Libsvm() { svm_free_and_destroy_model(&state_->model); }
 
-std::int64_t Libsvm::iterations() const { return state_->iterations; }
+std::int64_t Libsvm::iterations() const {
+  return std::reduce(state_->iterations.begin(), state_->iterations.end());
+}
+
+bool Libsvm::converged() const {
+  return std::ranges::all_of(state_->iterations,
+                             [](std::int64_t count) { return count < least_iteration_cap; });
+}
 
 std::vector<int> Libsvm::predict(const svm::Features& rows) const {
   std::vector<int> classes(rows.rows());

@@ -23,6 +23,8 @@ class Libsvm {
   /// Only if every class had rows.
   svm::Model model() const;
   std::int64_t iterations() const;
+  /// Whether every pair stopped before 10,000,000 iterations, which is its cap up to 100,000 rows.
+  bool converged() const;
 
  private:
   struct State;

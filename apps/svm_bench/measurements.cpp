@@ -154,11 +154,13 @@ bool measure_agreement(const Bench& bench, const svm::TrainingSet& set) {
   bool met = true;
   for (const svm::Setting& setting : settings) {
     const svm::Training ours = solver.train(setting).value();
-    if (ours.effort.status != svm::Status::ok) {
-      if (bench.each_setting) fmt::print("  {:52} capped\n", describe(setting));
+    const Libsvm theirs(training, setting);
+    const bool converged = ours.effort.status == svm::Status::ok;
+    if (!theirs.converged()) {
+      fmt::print("  {:52} LIBSVM does not converge; brood {} after {} iterations\n", describe(setting),
+                 converged ? "does" : "stops", ours.effort.iterations);
       continue;
     }
-    const Libsvm theirs(training, setting);
     const std::vector<double> our_objectives = dual_objectives(ours.model);
     const std::vector<double> their_objectives = dual_objectives(theirs.model());
     double difference = 0;
@@ -168,18 +170,21 @@ bool measure_agreement(const Bench& bench, const svm::TrainingSet& set) {
     }
     const double share =
         Agreement().add(svm::predict(ours.model, set.features), theirs.predict(set.features)).share();
-    const bool close = std::abs(difference) <= objective_tolerance && share >= least_agreement;
+    const bool close = converged && std::abs(difference) <= objective_tolerance && share >= least_agreement;
     if (bench.each_setting || !close) {
-      fmt::print("  {:52} objective {:+.1e}, agreement {:.2f}%, {} iterations (LIBSVM {})\n",
-                 describe(setting), difference, 100 * share, ours.effort.iterations, theirs.iterations());
+      fmt::print("  {:52} objective {:+.1e}, agreement {:.2f}%, {} iterations{} (LIBSVM {})\n",
+                 describe(setting), difference, 100 * share, ours.effort.iterations,
+                 converged ? "" : ", capped", theirs.iterations());
     }
     ++compared;
     met = met && close;
     worst_objective = std::max(worst_objective, std::abs(difference));
     worst_agreement = std::min(worst_agreement, share);
   }
-  fmt::print("{} of {} settings converged; objectives within {:.1e}; at least {:.2f}% of predictions agree\n",
-             compared, settings.size(), worst_objective, 100 * worst_agreement);
+  fmt::print(
+      "LIBSVM converged on {} of {} settings; objectives within {:.1e}; at least {:.2f}% of predictions "
+      "agree\n",
+      compared, settings.size(), worst_objective, 100 * worst_agreement);
   return met && compared > 0;
 }
 

@@ -20,7 +20,7 @@ svm::TrainingSet load_set(const std::string& source, int most_rows);
 
 /// Twenty settings in ten folds, timed beside LIBSVM.
 bool measure_speed(const Bench& bench, const svm::TrainingSet& set);
-/// Objectives and predictions beside LIBSVM's, at the corners of the search's ranges.
+/// Objectives and predictions beside LIBSVM's, at each corner of the search's ranges where it converges.
 bool measure_agreement(const Bench& bench, const svm::TrainingSet& set);
 /// The process's peak memory, for one setting in ten folds.
 bool measure_memory(const Bench& bench, const svm::TrainingSet& set);
