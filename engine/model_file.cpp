@@ -3,18 +3,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
+#include <limits>
 
 #include "engine/data/image_files.h"
+#include "engine/json.h"
 #include "kernels/errors.h"
 
 namespace brood {
 namespace {
 
 using Json = nlohmann::json;
-
-/// Bytes that are not UTF-8, as a class name may hold, become U+FFFD.
-std::string text_of(const Json& value) { return value.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
 const std::string& value_of(const Metadata& metadata, const std::string& key) {
   const auto found = metadata.find(key);
@@ -24,7 +22,7 @@ const std::string& value_of(const Metadata& metadata, const std::string& key) {
 
 Model model_of(TensorFile file) {
   const auto text = [&](const char* key) { return value_of(file.metadata, key); };
-  const auto list = [&](const char* key) { return Json::parse(text(key)); };
+  const auto list = [&](const char* key) { return parse_json(text(key)); };
   if (text("kind") != "network") throw BadInput(fmt::format("its kind is {}, not network", text("kind")));
   if (text("resize") != image_rule) {
     throw BadInput(
@@ -37,9 +35,10 @@ Model model_of(TensorFile file) {
               list("classes").get<std::vector<std::string>>(),
               {},
               std::move(file.tensors)};
-  if (std::min({model.image.channels, model.image.height, model.image.width}) < 1 ||
-      model.image.channels > max_image_channels) {
-    throw BadInput(fmt::format("its input shape {} is impossible", text_of(input)));
+  const auto [channels, height, width] = model.image;
+  if (std::min({channels, height, width}) < 1 || channels > max_image_channels ||
+      1.0 * channels * height * width > std::numeric_limits<int>::max()) {
+    throw BadInput(fmt::format("its input shape {} is impossible", json_text(input)));
   }
   if (model.class_names.empty()) throw BadInput("it has no classes");
   for (int channel = 0; channel < model.image.channels; ++channel) {
@@ -55,13 +54,13 @@ Model model_of(TensorFile file) {
 /// Both formats allow only strings here, so lists are JSON inside a string.
 Metadata metadata_of(const Model& model) {
   const auto per_channel = [&](const auto& values) {
-    return text_of(std::vector<float>(values.begin(), values.begin() + model.image.channels));
+    return json_text(std::vector<float>(values.begin(), values.begin() + model.image.channels));
   };
   return {{"kind", "network"},
           {"genome", to_string(model.architecture)},
-          {"input", text_of({model.image.channels, model.image.height, model.image.width})},
+          {"input", json_text({model.image.channels, model.image.height, model.image.width})},
           {"resize", std::string(image_rule)},
-          {"classes", text_of(model.class_names)},
+          {"classes", json_text(model.class_names)},
           {"mean", per_channel(model.normalisation.mean)},
           {"deviation", per_channel(model.normalisation.deviation)}};
 }

@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <cerrno>
 #include <fstream>
-#include <nlohmann/json.hpp>
 
 #include "engine/files.h"
 #include "engine/hash.h"
+#include "engine/json.h"
 #include "kernels/errors.h"
 
 namespace brood {
@@ -22,11 +22,9 @@ constexpr const char* metadata_key = "__metadata__";
 constexpr std::size_t length_bytes = sizeof(std::uint64_t);
 constexpr std::uint64_t longest_header = 100'000'000;  // the format's own limit
 
-std::string text_of(const Json& value) { return value.dump(-1, ' ', false, Json::error_handler_t::replace); }
-
 /// Does not depend on the order of the tensors, which another writer may change.
 std::string checksum_of(const TensorFile& file) {
-  std::uint64_t sum = hash_text(text_of(file.metadata));
+  std::uint64_t sum = hash_text(json_text(file.metadata));
   for (const NamedTensor& tensor : file.tensors) {
     sum += hash_bytes(std::as_bytes(std::span(tensor.values)), hash_text(tensor.name));
   }
@@ -46,7 +44,7 @@ class Reader {
     }
     std::string text(header_bytes, '\0');
     read(text.data(), header_bytes);
-    header_ = Json::parse(text);
+    header_ = parse_json(text);
     data_start_ = length_bytes + header_bytes;
     data_bytes_ = unread_bytes_ = size - data_start_;
   }
@@ -133,7 +131,7 @@ void write_tensor_file(const std::filesystem::path& path, const TensorFile& file
     data.append(reinterpret_cast<const char*>(tensor.values.data()), tensor.values.size() * sizeof(float));
     header[tensor.name] = {{"dtype", "F32"}, {"shape", tensor.shape}, {"data_offsets", {begin, data.size()}}};
   }
-  std::string text = text_of(header);
+  std::string text = json_text(header);
   text.append((length_bytes - text.size() % length_bytes) % length_bytes, ' ');  // aligns the tensors
   const std::uint64_t header_bytes = text.size();
   write_file_atomically(

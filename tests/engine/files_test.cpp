@@ -135,6 +135,18 @@ TEST_F(ModelFile, RefusesForeignNewerAndDamagedFiles) {
   EXPECT_TRUE(refuses([&] { read_model(folder.path()); }, {"directory"}));
 }
 
+TEST_F(ModelFile, RefusesEndlessNesting) {
+  const std::string nested = std::string(1'000'000, '[') + std::string(1'000'000, ']');
+  Metadata metadata = metadata_of(model);
+  metadata["input"] = "[0,1,1," + nested + "]";
+  write_tensor_file(path, {metadata});
+  EXPECT_TRUE(refuses([&] { read_model(path); }, {"model.safetensors", "nested deeper"}));
+
+  model.class_names[0] = "\\\"" + nested;
+  write_model(path, model);
+  EXPECT_EQ(read_model(path).class_names, model.class_names);
+}
+
 TEST_F(ModelFile, AChangedWeightOrClassFailsTheChecksum) {
   const std::string whole = read_file(path);
   for (const std::size_t place : {whole.size() - 1, whole.size() - 20, whole.find("script")}) {
