@@ -1,7 +1,9 @@
 #include "engine/program/memory_plan.h"
 
 #include <algorithm>
+#include <limits>
 #include <map>
+#include <set>
 
 #include "kernels/op_offsets.h"
 
@@ -14,14 +16,32 @@ constexpr std::int64_t alignment = 256;
 std::size_t buffer_of(Offset provisional) { return provisional >> buffer_shift; }
 std::int64_t aligned(std::int64_t bytes) { return (bytes + alignment - 1) / alignment * alignment; }
 
-/// The lowest gap at or above `floor` that holds `bytes`. `live` maps starts to ends.
-Offset first_fit(const std::map<Offset, Offset>& live, Offset floor, std::int64_t bytes) {
-  for (const auto& [start, end] : live) {
-    if (start - floor >= bytes) break;
-    floor = end;
+/// The unused stretches of the arena above a floor.
+class Gaps {
+ public:
+  explicit Gaps(Offset floor) : ends_{{floor, std::numeric_limits<Offset>::max()}} {}
+
+  /// From the start of the lowest gap that holds them.
+  Offset take(std::int64_t bytes) {
+    const auto gap =
+        std::ranges::find_if(ends_, [&](const auto& one) { return one.second - one.first >= bytes; });
+    const auto [start, end] = *gap;
+    ends_.erase(gap);
+    if (start + bytes < end) ends_.emplace(start + bytes, end);
+    return start;
   }
-  return floor;
-}
+
+  void give_back(Offset start, std::int64_t bytes) {
+    Offset end = start + bytes;
+    if (const auto following = ends_.extract(end)) end = following.mapped();
+    const auto next = ends_.lower_bound(start);
+    if (next != ends_.begin() && std::prev(next)->second == start) start = std::prev(next)->first;
+    ends_[start] = end;
+  }
+
+ private:
+  std::map<Offset, Offset> ends_;  ///< by start
+};
 
 }  // namespace
 
@@ -54,23 +74,21 @@ std::int64_t MemoryPlan::place(std::span<Op> ops) {
     for_each_offset(ops[index], [&](Offset offset) { last_use[buffer_of(offset)] = index; });
   }
 
-  std::map<Offset, Offset> live;
+  Gaps gaps(floor);
   std::int64_t arena_bytes = floor;
   for (std::size_t index = 0; index < ops.size(); ++index) {
-    std::vector<Offset> dying;
+    std::set<const Buffer*> dying;
     for_each_offset(ops[index], [&](Offset& offset) {
       Buffer& buffer = buffers_[buffer_of(offset)];
       if (buffer.place == absent) {
-        buffer.place = first_fit(live, floor, aligned(buffer.bytes));
-        live[buffer.place] = buffer.place + aligned(buffer.bytes);
-        arena_bytes = std::max(arena_bytes, live[buffer.place]);
+        buffer.place = gaps.take(aligned(buffer.bytes));
+        arena_bytes = std::max(arena_bytes, buffer.place + aligned(buffer.bytes));
       }
-      if (buffer.lifetime == Lifetime::while_used && last_use[buffer_of(offset)] == index) {
-        dying.push_back(buffer.place);
-      }
+      if (buffer.lifetime == Lifetime::while_used && last_use[buffer_of(offset)] == index)
+        dying.insert(&buffer);
       offset = resolve(offset);
     });
-    for (const Offset place : dying) live.erase(place);
+    for (const Buffer* buffer : dying) gaps.give_back(buffer->place, aligned(buffer->bytes));
   }
   return arena_bytes;
 }
