@@ -30,8 +30,13 @@ std::string value_text(const toml::node& node) {
 }
 
 toml::table parse_toml(const std::string& path) {
+  // toml++ limits the nesting of values but not of dotted keys, which it frees by recursion.
+  constexpr int most_dots = 5'000;
+  const std::string text = read_text_file(path);
+  if (std::ranges::count(text, '.') > most_dots)
+    throw BadInput(fmt::format("{}: it has more dots than the limit of {}", path, most_dots));
   try {
-    return toml::parse(read_text_file(path));
+    return toml::parse(text);
   } catch (const toml::parse_error& error) {
     throw BadInput(fmt::format("{} line {}: {}. Write each setting as key = value, with text in quotes", path,
                                error.source().begin.line, error.description()));

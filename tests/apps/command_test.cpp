@@ -265,6 +265,10 @@ TEST_F(Commands, BadInputIsExitStatusTwoAndLeavesNoRun) {
               "misspelt.toml line 2: unknown setting 'populaton'");
   expect_exit(2, "search . --out run --config nested.toml", "top level");
   expect_exit(2, "search . --out run --config broken.toml", "broken.toml line 2");
+  std::string dotted;
+  for (int depth = 0; depth < 500'000; ++depth) dotted += "a.";
+  folder.write("dotted.toml", dotted + "a = 1\n");
+  expect_exit(2, "search . --out run --config dotted.toml", "more dots than the limit");
   expect_exit(2, "search . --out run --config absent.toml", "absent.toml");
   expect_exit(2, "search absent --out run", "absent");
   expect_exit(2, "search .", "--out");
