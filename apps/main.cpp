@@ -117,6 +117,9 @@ int main(int argc, char** argv) {
   std::signal(SIGINT, brood::on_interrupt);
   try {
     return brood::run(argc, argv);
+  } catch (const std::bad_alloc&) {
+    std::fputs("brood: the host is out of memory\n", stderr);
+    return brood::exit_failed;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "brood: %s\n", brood::printable(error.what(), "\n").c_str());
     return dynamic_cast<const brood::BadInput*>(&error) != nullptr ? brood::exit_bad_input

@@ -39,6 +39,7 @@ Option genomes_option() { return {"--genomes", "FILE", "a genome on each line; -
 Option device_option() {
   return {"--device", "NAME", "auto, cpu, cuda, or a list such as cuda:0,1", false, "auto"};
 }
+Option one_device_option() { return {"--device", "NAME", "auto, cpu, cuda or cuda:N", false, "auto"}; }
 Option lanes_option() {
   return {"--lanes", "N", "networks in training at once on each device [the device's choice]"};
 }
@@ -96,6 +97,8 @@ int given_lanes(const Arguments& arguments) {
 }
 
 int given_classes(const Arguments& arguments) { return arguments.parse("--classes", parse_int, 2, 100'000); }
+
+int given_batch(const Arguments& arguments) { return arguments.parse("--batch", parse_int, 2, max_batch); }
 
 Hardware given_hardware(const Arguments& arguments) {
   return open_hardware(arguments.text("--device"), given_lanes(arguments));

@@ -17,6 +17,7 @@ Option searchable_data_option();
 Option out_option();
 Option genomes_option();
 Option device_option();
+Option one_device_option();
 Option lanes_option();
 Option input_option();
 Option classes_option();
@@ -37,6 +38,7 @@ SettingValues given_search_settings(Arguments arguments);
 /// Of --lanes; 0 if that was not given.
 int given_lanes(const Arguments& arguments);
 int given_classes(const Arguments& arguments);
+int given_batch(const Arguments& arguments);
 Hardware given_hardware(const Arguments& arguments);
 
 }  // namespace brood

@@ -8,11 +8,11 @@
 #include <cerrno>
 #include <cmath>
 #include <cstdio>
-#include <nlohmann/json.hpp>
 #include <system_error>
 #include <utility>
 
 #include "apps/printable.h"
+#include "engine/json.h"
 #include "engine/table/numbers.h"
 
 namespace brood {
@@ -124,7 +124,7 @@ void print(const Result& result, const Arguments& arguments) {
   for (const Field& field : result) {
     object[field.key] = std::visit([](const auto& value) { return json_of(value); }, field.value);
   }
-  print_text(object.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
+  print_text(json_text<Json>(object, 2) + "\n");
 }
 
 std::string csv_text(const Table& table) { return csv_lines(with_header(table)); }
@@ -141,7 +141,7 @@ void TableStream::add(std::vector<std::vector<Cell>> rows) {
   std::string text;
   for (const Json& row : json_of(Table{columns_, std::move(rows)})) {
     text += std::exchange(empty_, false) ? "\n  " : ",\n  ";
-    text += row.dump(-1, ' ', false, Json::error_handler_t::replace);
+    text += json_text<Json>(row);
   }
   print_text(text);
 }

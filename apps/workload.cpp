@@ -58,7 +58,7 @@ std::vector<Option> measurement_options(std::vector<Option> others) {
                  input_option(),
                  classes_option(),
                  {"--batch", "N", "images in a step", false, "128"},
-                 {"--device", "NAME", "auto, cpu, cuda or cuda:N", false, "auto"},
+                 one_device_option(),
                  {"--alone", "",
                   "as in a final training, which has the whole device; otherwise as in one lane of a search"},
                  {"--samples", "N", "timings from which each median is taken", false, "5"},
@@ -71,7 +71,7 @@ Measurement given_measurement(const Arguments& arguments) {
   constexpr int no_limit = std::numeric_limits<int>::max();
   Workload workload{.image = arguments.parse("--input", parse_image_shape),
                     .classes = given_classes(arguments),
-                    .batch = parse_settings(with_preset(settings_from_flags(arguments), "fast")).batch.most};
+                    .batch = given_batch(arguments)};
   workload.genomes = given_genomes(arguments, workload.image);
   return {workload, arguments.has("--alone") ? Sharing::alone : Sharing::population,
           arguments.parse("--cache-bytes", parse_count, 1'000, 500'000'000),

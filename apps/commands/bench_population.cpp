@@ -62,7 +62,7 @@ Command bench_population_command() {
            {"--steps", "N", "timed steps for each genome", false, "20"},
            {"--warmup-steps", "N", "steps for each genome before the timing", false, "2"},
            {"--lanes", "LIST", "networks in training at once; each count is timed [the device's choice]"},
-           {"--device", "NAME", "auto, cpu, cuda or cuda:N", false, "auto"},
+           one_device_option(),
            {"--seed", "N", "of the images and the weights", false, "0"},
            trace_option()},
           run};

@@ -9,10 +9,9 @@ namespace {
 
 void run(const Arguments& arguments) {
   const Architecture architecture = parse_architecture(arguments.text("GENOME"));
-  const ProgramOptions options{
-      .image = arguments.parse("--input", parse_image_shape),
-      .classes = given_classes(arguments),
-      .batch = parse_settings(with_preset(settings_from_flags(arguments), "fast")).batch.most};
+  const ProgramOptions options{.image = arguments.parse("--input", parse_image_shape),
+                               .classes = given_classes(arguments),
+                               .batch = given_batch(arguments)};
   validate(architecture, options.image);
   const Hardware hardware = given_hardware(arguments);
   const Program program = compile(architecture, options, hardware.first().target(Sharing::population));

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "apps/options.h"
 #include "apps/output.h"
 #include "engine/device_choice.h"
 
@@ -24,7 +25,7 @@ Command tune_command() {
   return {"tune",
           "Time a GPU's rival kernels again, and cache the table that chooses among them",
           "brood tune --device cuda:0",
-          {{"--device", "NAME", "auto, cpu, cuda or cuda:N", false, "auto"}},
+          {one_device_option()},
           run};
 }
 

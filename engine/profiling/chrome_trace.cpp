@@ -4,16 +4,12 @@
 #include <cstdlib>
 #include <map>
 #include <memory>
-#include <nlohmann/json.hpp>
 
+#include "engine/json.h"
 #include "engine/profiling/timeline.h"
 
 namespace brood {
 namespace {
-
-std::string quoted(const std::string& text) {
-  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-}
 
 /// Demangled, and cut short: a library kernel's name can run to thousands of characters.
 std::string readable(std::string name) {
@@ -38,7 +34,7 @@ std::string chrome_trace(std::span<const Activity> activities, const std::string
   fmt::format_to(out,
                  "\n"
                  R"({{"ph":"M","pid":1,"name":"process_name","args":{{"name":{}}}}})",
-                 quoted(device_name));
+                 json_text(device_name));
 
   struct Thread {
     std::size_t number;
@@ -58,7 +54,7 @@ std::string chrome_trace(std::span<const Activity> activities, const std::string
                      thread.number);
     }
     std::string& name = names[activity.name];
-    if (name.empty()) name = quoted(readable(std::string(activity.name)));
+    if (name.empty()) name = json_text(readable(std::string(activity.name)));
     // A kernel may start before the last one of its lane ends, but a thread's slices may not overlap.
     const std::int64_t start = std::max(activity.start, thread.busy_until);
     thread.busy_until = std::max(activity.end, start);
