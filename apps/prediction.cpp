@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "engine/device_choice.h"
 
 namespace brood {
@@ -26,11 +28,12 @@ std::filesystem::path given_model_path(const Arguments& arguments) {
   return path / "model.safetensors";
 }
 
-OpenModel open_model(const Arguments& arguments) {
+OpenModel open_model(const Arguments& arguments, int batch) {
   const std::filesystem::path path = given_model_path(arguments);
   const Model model = read_model(path);
   std::unique_ptr<Device> device = open_device(arguments.text("--device"));
-  auto classifier = at_place(path.string(), [&] { return make_classifier(model, *device); });
+  auto classifier =
+      at_place(path.string(), [&] { return make_classifier(model, *device, std::min(batch, usual_batch)); });
   return {model.image, model.class_names, std::move(device), std::move(classifier)};
 }
 

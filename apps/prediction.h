@@ -23,6 +23,6 @@ struct OpenModel {
   std::unique_ptr<Classifier> classifier;
 };
 
-OpenModel open_model(const Arguments& arguments);
+OpenModel open_model(const Arguments& arguments, int batch);
 
 }  // namespace brood

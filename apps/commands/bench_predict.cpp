@@ -8,7 +8,7 @@ namespace {
 void run(const Arguments& arguments) {
   const int batch = arguments.parse("--batch", parse_int, 1, 65536);
   const double duration = arguments.parse("--seconds", parse_real, 0, 3600);
-  const OpenModel model = open_model(arguments);
+  const OpenModel model = open_model(arguments, batch);
   const double seconds = seconds_per_batch(*model.classifier, model.image, batch, duration);
   print({{"device", model.device->info().name},
          {"batch", batch},

@@ -63,7 +63,7 @@ void predict_images(const Arguments& arguments) {
   if (arguments.has("--features")) throw BadInput("--features is for tables, and this model is a network");
   const auto batch = static_cast<std::size_t>(arguments.parse("--batch", parse_int, 1, 65536));
   const std::vector<fs::path> files = given_files(arguments);
-  const OpenModel model = open_model(arguments);
+  const OpenModel model = open_model(arguments, static_cast<int>(batch));
   const std::size_t classes = model.class_names.size();
   const RowFormat format(model.class_names, arguments);
   TableStream table("predictions", format.columns(), arguments);

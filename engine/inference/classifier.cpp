@@ -11,8 +11,7 @@ namespace brood {
 namespace {
 
 /// The largest batch that takes no more than half of the device's memory, which leaves room for images.
-int batch_for(const Model& model, Device& device) {
-  constexpr int largest = 128;
+int batch_for(const Model& model, Device& device, int largest) {
   constexpr std::int64_t most_pixels = 1 << 20;
   const std::int64_t per_image = compile_model(model, 1, device.target(Sharing::alone)).arena_bytes;
   const std::int64_t pixels = std::int64_t{model.image.height} * model.image.width;
@@ -22,11 +21,11 @@ int batch_for(const Model& model, Device& device) {
 
 class ProgramClassifier final : public Classifier {
  public:
-  ProgramClassifier(const Model& model, Device& device)
+  ProgramClassifier(const Model& model, Device& device, int largest_batch)
       : device_(device),
         image_(model.image),
         classes_(std::ssize(model.class_names)),
-        batch_(batch_for(model, device)),
+        batch_(batch_for(model, device, largest_batch)),
         lane_(device.make_lane(Sharing::alone)),
         network_(*lane_, compile_model(model, batch_, device.target(Sharing::alone)), 0) {
     network_.set_weights(model.tensors);
@@ -35,19 +34,34 @@ class ProgramClassifier final : public Classifier {
   std::vector<float> logits(std::span<const std::uint8_t> pixels) override {
     std::vector<float> logits;
     while (const auto count = std::min<std::int64_t>(std::ssize(pixels) / image_.values(), batch_)) {
-      const auto batch = pixels.first(count * image_.values());
-      pixels = pixels.subspan(batch.size());
-      auto images = device_.upload(std::make_shared<const ImageSet>(
-          ImageSet{image_, {batch.begin(), batch.end()}, std::vector<std::int32_t>(count)}));
-      images_.swap(images);  // the network holds on to the earlier images until it is given others
-      network_.evaluate(images_->span());
-      const std::vector<float> padded = network_.logits();
-      logits.insert(logits.end(), padded.begin(), padded.begin() + count * classes_);
+      add_logits(pixels.first(count * image_.values()), logits);
+      pixels = pixels.subspan(count * image_.values());
     }
     return logits;
   }
 
  private:
+  void add_logits(std::span<const std::uint8_t> batch, std::vector<float>& logits) {
+    const std::int64_t count = std::ssize(batch) / image_.values();
+    auto images = device_.upload(std::make_shared<const ImageSet>(
+        ImageSet{image_, {batch.begin(), batch.end()}, std::vector<std::int32_t>(count)}));
+    images_.swap(images);  // the network holds on to the earlier images until it is given others
+    network_.evaluate(images_->span());
+    if (!network_.diverged()) {
+      const std::vector<float> padded = network_.logits();
+      logits.insert(logits.end(), padded.begin(), padded.begin() + count * classes_);
+      return;
+    }
+    // A ReLU can hide an overflow from the logits, and the flag does not say whose it was.
+    network_.arena().zero(offsetof(StepState, diverged), sizeof(StepState::diverged));
+    if (count == 1) {
+      logits.insert(logits.end(), classes_, NAN);
+      return;
+    }
+    add_logits(batch.first(count / 2 * image_.values()), logits);
+    add_logits(batch.subspan(count / 2 * image_.values()), logits);
+  }
+
   Device& device_;
   ImageShape image_;
   std::int64_t classes_;
@@ -59,14 +73,14 @@ class ProgramClassifier final : public Classifier {
 
 }  // namespace
 
-std::unique_ptr<Classifier> make_classifier(const Model& model, Device& device) {
+std::unique_ptr<Classifier> make_classifier(const Model& model, Device& device, int largest_batch) {
   const DeviceInfo info = device.info();
-  if (info.kind != "cpu") return make_program_classifier(model, device);
+  if (info.kind != "cpu") return make_program_classifier(model, device, largest_batch);
   return make_cpu_classifier(fold(model, device.target(Sharing::alone).channel_multiple), info);
 }
 
-std::unique_ptr<Classifier> make_program_classifier(const Model& model, Device& device) {
-  return std::make_unique<ProgramClassifier>(model, device);
+std::unique_ptr<Classifier> make_program_classifier(const Model& model, Device& device, int largest_batch) {
+  return std::make_unique<ProgramClassifier>(model, device, largest_batch);
 }
 
 std::vector<double> probabilities_of(std::span<const float> logits) {

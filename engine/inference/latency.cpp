@@ -29,7 +29,7 @@ double measure_latency(const Architecture& architecture, ImageShape image, int c
   for (const ParameterTensor& tensor : program.tensors) {
     model.tensors.push_back({tensor.name, tensor.shape, std::vector<float>(tensor.size(), any_value)});
   }
-  return seconds_per_batch(*make_classifier(model, device), image, 1, seconds);
+  return seconds_per_batch(*make_classifier(model, device, 1), image, 1, seconds);
 }
 
 }  // namespace brood

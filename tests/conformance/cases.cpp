@@ -50,6 +50,7 @@ std::vector<Case> large_cases() {
       {"DenseAtFullSize", "D40x1-D32x1-D24x1c64-D12x1-Pmax", {3, 32, 32}, 32},
       {"GreyAndOdd", "B32x1-Pmax-D20x2-Pmax-R72x1-Pavg-D12x2c64", {1, 28, 28}, 77},
       {"MuonAfterAStem", "S4-C64x1-Pmax-B256x1-C136x1", {3, 64, 64}, 16, 10, false, true},
+      {"PlainAfterASmallStem", "S2-C48x2-Pmax-C96x2-Pmax-C192x1", {3, 32, 32}, 48, 10, false, true},
       {"WholeResidual", "R64x1-Pavg-B64x1", {3, 32, 32}, 32, 2, true},
       {"WholeDense", "B32x1-Pmax-D24x2c16", {3, 32, 32}, 32, 2, true},
   };

@@ -165,6 +165,22 @@ TEST_P(BackEnd, MuonFollowsThePaceAndSkipsAnOverflow) {
   EXPECT_EQ(check_in_lockstep(rig, first_op<Orthogonalise>(rig.program.training)), "");
 }
 
+TEST_P(BackEnd, APreparedStepFollowsAPaceThatChangesBetweenRuns) {
+  const auto train = [&](bool prepared_once) {
+    Rig rig = make_rig({"", "S2-C8x1", {3, 6, 6}, 4, 2, false, true});
+    const std::span<const Op> ops = rig.program.training.ops;
+    const auto step = rig.arena->prepare(ops, rig.device_images->span());
+    for (const double origin : {0.0, 7.5, -3.0}) {
+      StepState state = rig.state();
+      state.schedule_origin = origin;
+      rig.set_state(state);
+      prepared_once ? step->run(1) : rig.run(ops);
+    }
+    return checkpoint(rig);
+  };
+  EXPECT_TRUE(train(true) == train(false));
+}
+
 TEST_P(BackEnd, NoticesOneWeightGradientThatIsNotFinite) {
   Rig rig = make_rig(every_unit);
   const std::span<const Op> ops = rig.program.training.ops;
@@ -199,12 +215,16 @@ TEST_P(BackEnd, CallsAForwardOverflowDiverged) {
 }
 
 TEST_P(BackEnd, LetsNoReluHideAnOverflowInEvaluation) {
-  Rig rig = make_rig({"", "R8x2", {3, 6, 6}, 4});
-  rig.fill("units.0.blocks.0.norm1.running_mean", -1000);
-  rig.fill("units.0.blocks.0.norm1.weight", 1000);
-  rig.run(rig.program.evaluation.ops);
-  const bool overflows = rig.target.element_bytes == 2;
-  EXPECT_EQ(rig.state().diverged != 0, overflows);
+  for (const auto& [genome, norm] : {std::pair<std::string, std::string>{"R8x2", "units.0.blocks.0.norm1"},
+                                     {"C8x1-C8x1", "units.0.layers.0.norm"},
+                                     {"B8x1-B16x1", "units.0.blocks.0.norm2"}}) {
+    Rig rig = make_rig({"", genome, {3, 6, 6}, 4});
+    rig.fill(norm + ".running_mean", -1000);
+    rig.fill(norm + ".weight", 1000);
+    rig.run(rig.program.evaluation.ops);
+    const bool overflows = rig.target.element_bytes == 2;
+    EXPECT_EQ(rig.state().diverged != 0, overflows) << genome;
+  }
 }
 
 TEST_P(BackEnd, CallsLogitsThatAreNotFiniteDiverged) {

@@ -49,8 +49,6 @@ void backward(const Site& site, LazyCudnn& cudnn, const ConvolveBackward& op, in
 }  // namespace
 
 void finish_output(const Site& site, const Convolve& op, View y) {
-  // An overflow of a plain convolution, or before it, still shows in the next one or along the shortcut.
-  if (op.moments == absent && op.output.packed() && !op.input.norm.present()) return;
   enqueue(site, Measure{op.extent, y, op.output.packed() ? View{} : op.output, op.moments});
 }
 

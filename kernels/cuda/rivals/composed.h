@@ -5,7 +5,8 @@
 
 namespace brood::cuda {
 
-/// Adds the moments of the packed result `y`, and copies it to the op's output if that is a slice.
+/// Adds the moments of the packed result `y`, or else checks it for overflow, and copies it to the op's
+/// output if that is a slice.
 void finish_output(const Site& site, const Convolve& op, View y);
 
 /// The gradient as a packed tensor: itself if it is one already, or else stored in `spare`.
