@@ -7,7 +7,7 @@
 #include "engine/cuda/cuda_lane.h"
 #include "engine/cuda/driver.h"
 #include "engine/cuda/rule_cache.h"
-#include "engine/cuda/svm_backend.h"
+#include "engine/cuda/svm/backend.h"
 #include "kernels/cuda/recorder.h"
 #include "kernels/cuda/statistics.h"
 #include "kernels/cuda/tuning/tuner.h"
@@ -21,23 +21,33 @@ constexpr int most_default_lanes = 20;
 /// A lane's library workspaces, its graphs, and the samples on which it checks kernels.
 constexpr std::int64_t bytes_per_lane = std::int64_t{256} << 20;
 
+/// What arenas must leave to the lanes.
+std::int64_t reserve_of(const cuda::Card& card) { return card.free_bytes / 10 + 2 * bytes_per_lane; }
+
 class CudaImages final : public DeviceImages {
  public:
   CudaImages(int card, const ImageSet& images)
-      : stream_(card), pixels_(copy(images.pixels)), labels_(copy(images.labels)), count_(images.count()) {
-    const int channels = images.shape.channels;
-    for (int channel = 0; channel < channels; ++channel) {
-      const cuda::ChannelSums sums =
-          cuda::sum_channel(stream_, span().pixels + channel, std::ssize(images.pixels) / channels, channels);
-      sums_.values.at(channel) = sums.values;
-      sums_.squares.at(channel) = sums.squares;
-    }
-  }
+      : stream_(card),
+        pixels_(copy(images.pixels)),
+        labels_(copy(images.labels)),
+        count_(images.count()),
+        shape_(images.shape) {}
 
   ImageSpan span() const override {
     return {at<std::uint8_t>(pixels_.get(), 0), at<std::int32_t>(labels_.get(), 0), count_};
   }
-  PixelSums sums() const override { return sums_; }
+
+  PixelSums sums() const override {
+    cuda::Stream stream = stream_;
+    PixelSums sums;
+    for (int channel = 0; channel < shape_.channels; ++channel) {
+      const cuda::ChannelSums found = cuda::sum_channel(
+          stream, span().pixels + channel, count_ * shape_.values() / shape_.channels, shape_.channels);
+      sums.values.at(channel) = found.values;
+      sums.squares.at(channel) = found.squares;
+    }
+    return sums;
+  }
 
  private:
   template <class T>
@@ -52,7 +62,7 @@ class CudaImages final : public DeviceImages {
   cuda::Memory pixels_;
   cuda::Memory labels_;
   int count_;
-  PixelSums sums_;
+  ImageShape shape_;
 };
 
 class CudaDevice final : public Device {
@@ -60,7 +70,7 @@ class CudaDevice final : public Device {
   CudaDevice(int index, cuda::Card card) : index_(index), card_(std::move(card)) {}
 
   DeviceInfo info() const override {
-    const std::int64_t reserve = card_.free_bytes / 10 + 2 * bytes_per_lane;
+    const std::int64_t reserve = reserve_of(card_);
     const auto most_lanes = static_cast<int>(reserve / bytes_per_lane);
     return {"cuda",         card_.name, card_.free_bytes - reserve, std::min(most_lanes, most_default_lanes),
             card_.versions, most_lanes};
@@ -170,6 +180,11 @@ std::unique_ptr<Device> open_cuda_device(int index) {
   if (card.hardware.capability < oldest_capability) {
     throw BadInput(fmt::format("{} has compute capability {}.{}; brood needs 8.0 or newer", card.name,
                                card.hardware.capability / 10, card.hardware.capability % 10));
+  }
+  if (card.free_bytes <= reserve_of(card)) {
+    throw BadInput(
+        fmt::format("cuda:{} has only {} of its {} MiB free; `nvidia-smi` shows what uses the rest", index,
+                    card.free_bytes >> 20, card.total_bytes >> 20));
   }
   return std::make_unique<CudaDevice>(index, std::move(card));
 }

@@ -35,8 +35,15 @@ class CudaExecutable final : public Executable {
       const cuda::Range range("plan");
       pass();
     }
+    if (predicts_one_batch()) return;
     const cuda::Range range("capture");
     graph_ = dispatcher_.stream().capture(pass);
+  }
+
+  /// Such a list runs once for its images, and making a graph takes longer than that.
+  bool predicts_one_batch() const {
+    const auto* input = ops_.empty() ? nullptr : std::get_if<Augment>(&ops_.front());
+    return input != nullptr && !input->training && images_.count <= input->extent.batch;
   }
 
   cuda::Dispatcher& dispatcher_;

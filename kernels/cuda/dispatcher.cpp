@@ -42,6 +42,7 @@ Dispatcher::Dispatcher(int card, const Hardware& hardware, bool alone, std::shar
     : hardware_(hardware), alone_(alone), selector_(std::move(selector)), stream_(card) {}
 
 void Dispatcher::enqueue(char* arena, std::span<const Op> ops, ImageSpan images) {
+  stream_.make_current();
   const Site site{stream_, hardware_, arena, alone_};
   for (const Op& op : ops) std::visit(Enqueue{site, *selector_, cudnn_, classifier_, images}, op);
 }

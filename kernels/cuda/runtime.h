@@ -32,15 +32,17 @@ struct Card {
 std::pair<int, std::string> count_cards();
 Card open_card(int index);
 
-/// Device memory, freed in the order of the stream that allocated it. It must not outlive that stream.
+/// Device memory. Freeing it waits for the stream that allocated it, and for no other.
 using Memory = std::shared_ptr<char>;
 
-/// A non-blocking stream. Creating it, or calling `allocate`, makes its card the thread's current one.
+/// A non-blocking stream. Creating it, and each call below, makes its card the thread's current one, as
+/// kernels and libraries need it to be.
 class Stream {
  public:
   explicit Stream(int card);
   void* handle() const { return handle_.get(); }
 
+  void make_current() const;
   Memory allocate(std::int64_t bytes);
   void zero(char* device, std::int64_t bytes);
   /// These two return when the copy is done.

@@ -59,6 +59,7 @@ table_kernel(char* table, BROOD_ARGUMENT KernelValues values) {
 
 template <class Value>
 void enqueue_table(const Site& site, const KernelValues& values, Value* table) {
+  site.stream.make_current();
   launch({site.stream, site.hardware, reinterpret_cast<char*>(table)}, table_kernel<Value>,
          {divide_up(values.rows, tile_rows), divide_up(values.rows, most_threads), most_threads, 0}, values);
 }
@@ -66,6 +67,9 @@ void enqueue_table(const Site& site, const KernelValues& values, Value* table) {
 struct BlockMemory {
   svm::WorkingSet set;
   SvmTask task;
+  int task_index;
+  std::uint64_t block_start;  ///< by the clock
+  std::uint64_t task_start;
   double shared_values[most_threads * 5];
   /// A warp may post its next keys while others still read the last, so two sets take turns.
   alignas(16) int keys[2][2][most_warps];
@@ -113,7 +117,6 @@ class BlockTeam {
 
   BROOD_DEVICE const float* row(int own_slot, bool fetched) {
     float* kept = member_values_ + own_slot * svm::member_pitch(slots_);
-    microseconds_ += 1;
     if (fetched) return kept;
     const int own[] = {in_set(set().members[own_slot])};
     if (values().matrix != nullptr) {
@@ -139,13 +142,7 @@ class BlockTeam {
       gradient = values().matrix != nullptr ? less_stored(gradient, count, in_set(row))
                                             : less_computed(gradient, count, in_set(row));
     }
-    constexpr float values_a_microsecond = 4000;
-    const int effort = values().matrix != nullptr ? 1 : 2 + values().depth / 8;
-    microseconds_ += 20 + static_cast<float>(count) * static_cast<float>(problem.rows.count) *
-                              static_cast<float>(effort) / values_a_microsecond;
   }
-
-  BROOD_DEVICE float microseconds() const { return microseconds_; }
 
  private:
   BROOD_DEVICE const KernelValues& values() const { return memory_.task.values; }
@@ -198,25 +195,35 @@ class BlockTeam {
   float* member_values_;
   int slots_ = 0;
   int turn_ = 0;
-  float microseconds_ = 0;
 };
+
+static_assert(sizeof(BlockMemory) <= 99 << 10, "the most that a block may have on every card from 8.0 on");
 
 BROOD_KERNEL(most_threads, 2) solve_kernel(char* /*arena*/, BROOD_ARGUMENT SvmLaunch solves) {
   auto& memory = *reinterpret_cast<BlockMemory*>(shared_memory());
-  const int tasks_a_block = divide_up(solves.task_count, solves.blocks);
-  const float allowance = solves.microseconds / static_cast<float>(tasks_a_block);
-  for (int index = block_x(); index < solves.task_count; index += solves.blocks) {
+  const bool leads = thread_index() == 0;
+  if (leads) memory.block_start = clock_cycles();
+  for (int late = 0; late == 0;) {
     sync_block();
-    if (thread_index() == 0) memory.task = solves.tasks[index];
+    if (leads) {
+      memory.task_index = atomic_add(solves.tasks_taken, 1);
+      if (memory.task_index < solves.task_count) memory.task = solves.tasks[memory.task_index];
+      memory.task_start = clock_cycles();
+    }
     sync_block();
+    if (memory.task_index >= solves.task_count) return;
     BlockTeam team(memory, solves.trails[block_x()],
                    solves.member_values + block_x() * svm::member_floats(solves.largest_pair));
     svm::Progress progress = memory.task.progress;
-    while (!progress.ended() && team.microseconds() < allowance)
+    do {
       svm::advance(team, memory.task.problem, progress);
-    if (thread_index() == 0) {
-      solves.tasks[index].progress = progress;
-      solves.tasks[index].microseconds = team.microseconds();
+      // One thread reads the clock, since all must take the same path.
+      late = leads && clock_cycles() - memory.block_start >= solves.cycles ? 1 : 0;
+      team.maximise(late);
+    } while (late == 0 && !progress.ended());
+    if (leads) {
+      solves.tasks[memory.task_index].progress = progress;
+      solves.tasks[memory.task_index].cycles = static_cast<float>(clock_cycles() - memory.task_start);
     }
   }
 }
@@ -241,6 +248,7 @@ int svm_blocks(const Hardware& hardware) {
 void enqueue(const Site& site, const SvmLaunch& solves) {
   // Barriers are cheaper among few warps.
   const int threads = solves.largest_pair <= 256 ? 64 : solves.largest_pair <= 1024 ? 128 : most_threads;
+  site.stream.zero(reinterpret_cast<char*>(solves.tasks_taken), sizeof(int));
   launch(site, solve_kernel, {solves.blocks, 1, threads, sizeof(BlockMemory)}, solves);
 }
 

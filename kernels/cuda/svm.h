@@ -19,7 +19,7 @@ struct KernelValues {
   const float* matrix = nullptr;     ///< rows × rows, if stored
 };
 
-/// Both write rows × rows.
+/// Both write rows × rows, and read no stored matrix.
 void enqueue_products(const Site& site, const KernelValues& values, double* products);
 void enqueue_matrix(const Site& site, const KernelValues& values, float* matrix);
 
@@ -27,17 +27,18 @@ struct SvmTask {
   svm::Problem problem;
   KernelValues values;
   svm::Progress progress;
-  float microseconds = 0;  ///< a rough estimate of what the last launch spent on it
+  float cycles = 0;  ///< that the launch spent on it
 };
 
-/// Each block takes tasks in turn and does rounds of each, until it ends or has had its part of the block's
-/// time.
+/// Each block takes the next task that none has taken, and does rounds until that ends. It stops after the
+/// round in which its `cycles` run out. Neither the block nor the clock changes a task's bits.
 struct SvmLaunch {
   SvmTask* tasks = nullptr;
   int task_count = 0;
+  int* tasks_taken = nullptr;
   int blocks = 0;
   int largest_pair = 0;
-  float microseconds = 0;
+  std::uint64_t cycles = 0;
   float* member_values = nullptr;  ///< `member_floats` for each block
   svm::Trail* trails = nullptr;    ///< one for each block
 };

@@ -25,7 +25,10 @@ void check(cudnnStatus_t status, const char* what) {
   const std::string message =
       fmt::format("cuDNN failed while {}: {} {}", what, cudnnGetErrorString(status), detail.data());
   if (CUDNN_STATUS_CATEGORY(status) == CUDNN_STATUS_NOT_SUPPORTED) throw Unsupported(message);
-  if (status == CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED) throw OutOfMemory(message);
+  if (status == CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED ||
+      status == CUDNN_STATUS_INTERNAL_ERROR_HOST_ALLOCATION_FAILED) {
+    throw OutOfMemory(message);
+  }
   throw DeviceFault(message);
 }
 

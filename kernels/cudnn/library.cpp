@@ -6,12 +6,14 @@
 namespace brood::cudnn {
 
 struct Library::State {
+  Heuristics first{};
   cuda::Memory workspace;
   std::shared_ptr<cudnnContext> handle;
   std::map<std::pair<Pattern, ConvolutionShape>, Plans> plans;
 };
 
-Library::Library(cuda::Stream& stream) : state_(std::make_shared<State>()) {
+Library::Library(cuda::Stream& stream, Heuristics first) : state_(std::make_shared<State>()) {
+  state_->first = first;
   state_->workspace = stream.allocate(workspace_bytes);
   state_->handle = cuda::make_handle<cudnnContext>(
       [](cudnnHandle_t* made) { check(cudnnCreate(made), "starting"); }, cudnnDestroy);
@@ -20,7 +22,8 @@ Library::Library(cuda::Stream& stream) : state_(std::make_shared<State>()) {
 
 void Library::run(Pattern pattern, const ConvolutionShape& shape, int engine, const Tensors& tensors) {
   const PlanTarget target{state_->handle.get()};
-  Plans& plans = state_->plans.try_emplace({pattern, shape}, target, pattern, shape).first->second;
+  Plans& plans =
+      state_->plans.try_emplace({pattern, shape}, target, pattern, shape, state_->first).first->second;
   std::vector<std::int64_t> ids;
   std::vector<void*> pointers;
   for (const auto& [tensor, pointer] : tensors) {

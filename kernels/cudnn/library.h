@@ -45,10 +45,13 @@ using Tensors = std::map<Tensor, void*>;
 inline constexpr int engine_choices = 3;
 inline constexpr std::int64_t workspace_bytes = std::int64_t{128} << 20;
 
+/// cuDNN's lists of engines. Each is asked only if those before it offer nothing acceptable.
+enum class Heuristics : std::uint8_t { fastest, fallback };
+
 /// A handle, a workspace and a cache of plans for one stream and one thread.
 class Library {
  public:
-  explicit Library(cuda::Stream& stream);
+  Library(cuda::Stream& stream, Heuristics first);
 
   /// Enqueues the pattern with its `engine`-th acceptable engine, or the last if there are fewer. The first
   /// call for a shape must not be captured. Throws Unsupported if there is no engine.

@@ -26,23 +26,27 @@ bool is_acceptable(const Descriptor& configuration) {
 
 }  // namespace
 
-Plans::Plans(PlanTarget target, Pattern pattern, const ConvolutionShape& shape)
+Plans::Plans(PlanTarget target, Pattern pattern, const ConvolutionShape& shape, Heuristics first)
     : target_(std::move(target)), shape_(shape), graph_(CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR) {
   if (target_.handle != nullptr)
     graph_.set(CUDNN_ATTR_OPERATIONGRAPH_HANDLE, CUDNN_TYPE_HANDLE, target_.handle);
   graph_.set(CUDNN_ATTR_OPERATIONGRAPH_OPS, operations(pattern, shape)).finish();
-  ask_heuristics(CUDNN_HEUR_MODE_A);
+  ask(first);
 }
 
-void Plans::ask_heuristics(cudnnBackendHeurMode_t mode) {
+void Plans::ask(Heuristics list) {
+  const auto mode = list == Heuristics::fastest ? CUDNN_HEUR_MODE_A : CUDNN_HEUR_MODE_FALLBACK;
   Descriptor heuristics(CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR);
   if (target_.description) heuristics.set(CUDNN_ATTR_ENGINEHEUR_DEVICEPROP, *target_.description);
-  engines_ =
-      heuristics.set(CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH, graph_)
-          .set(CUDNN_ATTR_ENGINEHEUR_MODE, CUDNN_TYPE_HEUR_MODE, mode)
-          .finish()
-          .descriptors(CUDNN_ATTR_ENGINEHEUR_RESULTS, CUDNN_BACKEND_ENGINECFG_DESCRIPTOR, most_engines);
+  heuristics.set(CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH, graph_)
+      .set(CUDNN_ATTR_ENGINEHEUR_MODE, CUDNN_TYPE_HEUR_MODE, mode);
   tried_ = 0;
+  try {
+    engines_ = heuristics.finish().descriptors(CUDNN_ATTR_ENGINEHEUR_RESULTS,
+                                               CUDNN_BACKEND_ENGINECFG_DESCRIPTOR, most_engines);
+  } catch (const Unsupported&) {
+    engines_.clear();  // The next list may still have one.
+  }
 }
 
 void Plans::try_next_engine() {
@@ -71,7 +75,7 @@ const Descriptor& Plans::plan(int index) {
   };
   search();
   if (plans_.empty()) {
-    ask_heuristics(CUDNN_HEUR_MODE_FALLBACK);
+    ask(Heuristics::fallback);
     search();
   }
   if (plans_.empty()) {

@@ -22,12 +22,13 @@ struct PlanTarget {
 /// workspace. Plans are built only when asked for, since each may load a module.
 class Plans {
  public:
-  Plans(PlanTarget target, Pattern pattern, const ConvolutionShape& shape);
+  Plans(PlanTarget target, Pattern pattern, const ConvolutionShape& shape,
+        Heuristics first = Heuristics::fastest);
   /// The last plan if there are too few. Throws Unsupported if there are none.
   const Descriptor& plan(int index);
 
  private:
-  void ask_heuristics(cudnnBackendHeurMode_t mode);
+  void ask(Heuristics list);
   void try_next_engine();
 
   PlanTarget target_;

@@ -7,6 +7,7 @@ target_include_directories(brood_emulator PUBLIC .)
 target_compile_options(brood_emulator PUBLIC -fno-strict-aliasing -Wno-unknown-pragmas)
 target_link_libraries(brood_emulator PUBLIC brood_kernels_cuda_host brood_cuda_executor brood_reference Boost::context)
 
-add_executable(brood_emulator_tests emulated_device.cpp)
+add_executable(brood_emulator_tests cards_test.cpp emulated_device.cpp)
+target_compile_options(brood_emulator_tests PRIVATE -O0)  # GoogleTest's macros are slow to optimise
 target_link_libraries(brood_emulator_tests PRIVATE brood_conformance brood_emulator)
 gtest_discover_tests(brood_emulator_tests TEST_PREFIX emulator. DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)

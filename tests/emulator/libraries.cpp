@@ -142,7 +142,8 @@ struct cudnn::Library::State {
   cuda::Stream stream;
 };
 
-cudnn::Library::Library(cuda::Stream& stream) : state_(std::make_shared<State>(State{stream})) {}
+cudnn::Library::Library(cuda::Stream& stream, Heuristics /*first*/)
+    : state_(std::make_shared<State>(State{stream})) {}
 
 void cudnn::Library::run(Pattern pattern, const ConvolutionShape& shape, int /*engine*/,
                          const Tensors& tensors) {
@@ -191,7 +192,8 @@ void Classifier::enqueue(char* arena, const LinearBackward& op) {
   });
 }
 
-ChannelSums sum_channel(Stream& /*stream*/, const std::uint8_t* first, std::int64_t count, int stride) {
+ChannelSums sum_channel(Stream& stream, const std::uint8_t* first, std::int64_t count, int stride) {
+  stream.wait();
   ChannelSums sums;
   for (std::int64_t index = 0; index < count; ++index) {
     const std::uint64_t value = first[index * stride];
@@ -200,7 +202,8 @@ ChannelSums sum_channel(Stream& /*stream*/, const std::uint8_t* first, std::int6
   return sums;
 }
 
-int count_equal(Stream& /*stream*/, const std::int32_t* a, const std::int32_t* b, int count) {
+int count_equal(Stream& stream, const std::int32_t* a, const std::int32_t* b, int count) {
+  stream.wait();
   return std::inner_product(a, a + count, b, 0, std::plus<>(), std::equal_to<>());
 }
 

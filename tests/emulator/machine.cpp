@@ -127,7 +127,10 @@ void run_grid(const cuda::Hardware& hardware, cuda::Grid grid, const std::functi
   }
 }
 
-void barrier() { yield(Stop::barrier); }
+void barrier() {
+  ++running().barriers;
+  yield(Stop::barrier);
+}
 
 const WarpOffers& exchange(const Offer& offer) {
   WarpOffers& offers = machine.offers.at(running().exchanges++ % 2);

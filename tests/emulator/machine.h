@@ -31,6 +31,7 @@ struct Thread {
   int index = 0;
   std::vector<Copy> copies;
   int batches = 0;
+  std::uint64_t barriers = 0;
 };
 
 struct Block {
@@ -46,7 +47,8 @@ inline thread_local Block* block = nullptr;
 /// Throws DeviceFault for a launch past the hardware's limits, a divergent warp, or a call of `fault`.
 void run_grid(const cuda::Hardware& hardware, cuda::Grid grid, const std::function<void()>& kernel);
 
-/// Runs the work now, or records it if the stream is capturing a graph.
+/// Adds the work to the stream, or to the graph that it captures. Throws DeviceFault unless the stream's card
+/// is the current one.
 void submit(const cuda::Stream& stream, std::function<void()> work);
 
 // For kernels.

@@ -1,4 +1,5 @@
-// kernels/cuda/runtime.h on the host. Work runs as it is enqueued.
+// kernels/cuda/runtime.h on the host. Work runs only when its own stream is waited for, which is the latest
+// that a card could run it, so a missing wait shows as a wrong result.
 
 #include "kernels/cuda/runtime.h"
 
@@ -8,50 +9,74 @@
 
 #include "kernels/cuda/recorder.h"
 #include "kernels/errors.h"
+#include "tests/emulator/cards.h"
 #include "tests/emulator/machine.h"
 
 namespace brood {
 namespace {
 
-/// What a stream has recorded, while it captures.
-using Capture = std::optional<std::vector<std::function<void()>>>;
+using Work = std::vector<std::function<void()>>;
 
-Capture& capture_of(const cuda::Stream& stream) { return *static_cast<Capture*>(stream.handle()); }
+thread_local int current_card = 0;
 
-void forbid_capture(const cuda::Stream& stream) {
-  if (capture_of(stream)) throw DeviceFault("emulator: a capturing stream cannot wait or allocate");
-}
+struct Queue {
+  int card = 0;
+  Work pending;
+  std::optional<Work> captured;
+  std::exception_ptr fault;  ///< sticks, as a card's does
+
+  void drain() noexcept {
+    try {
+      if (captured) throw DeviceFault("emulator: a capturing stream cannot wait or free");
+      for (const auto& work : std::exchange(pending, {})) work();
+    } catch (...) {
+      fault = std::current_exception();
+    }
+  }
+};
+
+Queue& queue_of(const cuda::Stream& stream) { return *static_cast<Queue*>(stream.handle()); }
 
 }  // namespace
 
 void emulator::submit(const cuda::Stream& stream, std::function<void()> work) {
-  if (Capture& capture = capture_of(stream)) {
-    capture->push_back(std::move(work));
-  } else {
-    work();
-  }
+  Queue& queue = queue_of(stream);
+  if (queue.card != current_card) throw DeviceFault("emulator: the stream's card is not the current one");
+  (queue.captured ? *queue.captured : queue.pending).push_back(std::move(work));
 }
 
 namespace cuda {
 
-std::pair<int, std::string> count_cards() { return {1, ""}; }
+std::pair<int, std::string> count_cards() { return {static_cast<int>(emulator::cards.size()), ""}; }
 
-/// An H100's limits, but few multiprocessors, so that even on small tensors a block takes several tiles.
-Card open_card(int /*index*/) {
-  constexpr std::int64_t memory = std::int64_t{8} << 30;
-  return {{90, 2, 232448, 233472}, "emulator", memory, memory, {}};
+Card open_card(int index) {
+  const emulator::Card& card = emulator::cards.at(index);
+  current_card = index;
+  return {card.hardware, "emulator", card.total_bytes - card.used_bytes, card.total_bytes, {}};
 }
 
-Stream::Stream(int card) : card_(card), handle_(std::make_shared<Capture>()) {}
+Stream::Stream(int card) : card_(card), handle_(std::make_shared<Queue>(Queue{card})) { make_current(); }
+
+void Stream::make_current() const { current_card = card_; }
 
 Memory Stream::allocate(std::int64_t bytes) {
-  forbid_capture(*this);
-  if (bytes > open_card(card_).free_bytes) throw OutOfMemory("emulator: out of memory");
-  const auto block = std::make_shared<std::vector<char>>(bytes, '\xff');
-  return {block, block->data()};
+  make_current();
+  if (queue_of(*this).captured) throw DeviceFault("emulator: a capturing stream cannot allocate");
+  emulator::Card& card = emulator::cards.at(card_);
+  if (bytes > card.total_bytes - card.used_bytes) throw OutOfMemory("emulator: out of memory");
+  card.peak_bytes = std::max<std::int64_t>(card.peak_bytes, card.used_bytes += bytes);
+  Memory memory(new char[bytes], [&card, bytes, queue = handle_](const char* block) {
+    static_cast<Queue*>(queue.get())->drain();
+    card.used_bytes -= bytes;
+    delete[] block;
+  });
+  // In the stream's order, so that what another stream writes too early is lost.
+  emulator::submit(*this, [block = memory.get(), bytes] { std::fill_n(block, bytes, '\xff'); });
+  return memory;
 }
 
 void Stream::zero(char* device, std::int64_t bytes) {
+  make_current();
   emulator::submit(*this, [=] { std::fill_n(device, bytes, 0); });
 }
 
@@ -62,23 +87,37 @@ void Stream::write(char* device, std::span<const std::byte> host) {
 
 void Stream::read(const char* device, std::span<std::byte> host) {
   wait();
+  ++emulator::cards.at(card_).reads;
   std::copy_n(reinterpret_cast<const std::byte*>(device), host.size(), host.begin());
 }
 
-void Stream::wait() { forbid_capture(*this); }
+void Stream::wait() {
+  make_current();
+  Queue& queue = queue_of(*this);
+  queue.drain();
+  if (queue.fault) std::rethrow_exception(queue.fault);
+}
 
 double Stream::seconds(const std::function<void()>& enqueue) {
   wait();
   const auto start = std::chrono::steady_clock::now();
   enqueue();
+  wait();
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
 std::function<void()> Stream::capture(const std::function<void()>& enqueue) {
-  capture_of(*this).emplace();
+  make_current();
+  std::optional<Work>& captured = queue_of(*this).captured;
+  Work& graph = captured.emplace();
+  const std::shared_ptr<void> ends_capture(nullptr, [&](void* /*nothing*/) { captured.reset(); });
   enqueue();
-  return [graph = *std::exchange(capture_of(*this), std::nullopt)] {
-    for (const auto& node : graph) node();
+  ++emulator::cards.at(card_).captures;
+  return [stream = *this, graph = std::make_shared<const Work>(std::move(graph))] {
+    stream.make_current();
+    emulator::submit(stream, [graph] {
+      for (const auto& node : *graph) node();
+    });
   };
 }
 

@@ -3,6 +3,7 @@
 
 #include <bit>
 #include <cmath>
+#include <utility>
 
 #include "engine/half_precision.h"
 #include "tests/emulator/machine.h"
@@ -36,7 +37,12 @@ inline int warp_maximum(int value) {
   return value;
 }
 
-inline void atomic_add(int* sum, int value) { *sum += value; }
+/// Ticks with each barrier, and differs from thread to thread.
+inline std::uint64_t clock_cycles() {
+  return (std::uint64_t{1} << 40) + (emulator::block->running->barriers + thread_index()) * (1U << 15);
+}
+
+inline int atomic_add(int* sum, int value) { return std::exchange(*sum, *sum + value); }
 inline void atomic_add(std::int64_t* sum, std::int64_t value) {
   *sum = static_cast<std::int64_t>(static_cast<std::uint64_t>(*sum) + static_cast<std::uint64_t>(value));
 }

@@ -17,6 +17,7 @@ void check(cublasStatus_t status) {
   if (status == CUBLAS_STATUS_SUCCESS) return;
   const std::string message = fmt::format("cuBLAS failed: {}", cublasGetStatusString(status));
   if (status == CUBLAS_STATUS_ALLOC_FAILED) throw OutOfMemory(message);
+  if (status == CUBLAS_STATUS_NOT_SUPPORTED) throw Unsupported(message);
   throw DeviceFault(message);
 }
 

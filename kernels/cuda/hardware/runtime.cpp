@@ -92,45 +92,52 @@ Card open_card(int index) {
 }
 
 Stream::Stream(int card) : card_(card) {
-  check(cudaSetDevice(card), "opening the device");
+  make_current();
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
   handle_ = std::shared_ptr<CUstream_st>(stream, cudaStreamDestroy);
 }
 
+void Stream::make_current() const { check(cudaSetDevice(card_), "opening the device"); }
+
 Memory Stream::allocate(std::int64_t bytes) {
-  check(cudaSetDevice(card_), "opening the device");
+  make_current();
   void* memory = nullptr;
   check(cudaMallocAsync(&memory, bytes, native(*this)), "allocating memory");
-  return {static_cast<char*>(memory), [stream = native(*this)](char* block) {
-            cudaFreeAsync(block, stream);
-            cudaStreamSynchronize(stream);  // so that any lane can reuse the block at once
+  return {static_cast<char*>(memory), [stream = *this](char* block) {
+            cudaFreeAsync(block, native(stream));
+            cudaStreamSynchronize(native(stream));  // so that any lane can reuse the block at once
           }};
 }
 
 void Stream::zero(char* device, std::int64_t bytes) {
+  make_current();
   check(cudaMemsetAsync(device, 0, bytes, native(*this)), "clearing memory");
 }
 
 void Stream::write(char* device, std::span<const std::byte> host) {
+  make_current();
   check(cudaMemcpyAsync(device, host.data(), host.size(), cudaMemcpyHostToDevice, native(*this)),
         "copying in");
   wait();
 }
 
 void Stream::read(const char* device, std::span<std::byte> host) {
+  make_current();
   check(cudaMemcpyAsync(host.data(), device, host.size(), cudaMemcpyDeviceToHost, native(*this)),
         "copying out");
   wait();
 }
 
 void Stream::wait() {
+  make_current();  // An event belongs to the current card, and must be on its stream's.
   const auto event = make_event();
   check(cudaEventRecord(event.get(), native(*this)), "running kernels");
   check(cudaEventSynchronize(event.get()), "running kernels");
 }
 
 double Stream::seconds(const std::function<void()>& enqueue) {
+  make_current();
   const auto start = make_event(cudaEventDefault);
   const auto stop = make_event(cudaEventDefault);
   check(cudaEventRecord(start.get(), native(*this)), "timing kernels");
@@ -143,6 +150,7 @@ double Stream::seconds(const std::function<void()>& enqueue) {
 }
 
 std::function<void()> Stream::capture(const std::function<void()>& enqueue) {
+  make_current();
   cudaStream_t stream = native(*this);
   cudaGraph_t graph = nullptr;
   std::shared_lock lock(capture_mutex);
@@ -161,8 +169,9 @@ std::function<void()> Stream::capture(const std::function<void()>& enqueue) {
 
   std::array<std::shared_ptr<CUevent_st>, pending_graphs> done;
   for (auto& event : done) event = make_event();
-  return [stream, done, next = 0,
+  return [owner = *this, stream, done, next = 0,
           instance = std::shared_ptr<CUgraphExec_st>(instance, cudaGraphExecDestroy)]() mutable {
+    owner.make_current();
     cudaEvent_t oldest = done.at(next).get();
     next = (next + 1) % pending_graphs;
     check(cudaEventSynchronize(oldest), "running a graph");

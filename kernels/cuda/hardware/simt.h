@@ -43,7 +43,11 @@ BROOD_DEVICE T shuffle_xor(T value, int mask) {
 
 BROOD_DEVICE int warp_maximum(int value) { return __reduce_max_sync(~0U, value); }
 
-BROOD_DEVICE void atomic_add(int* sum, int value) { atomicAdd(sum, value); }
+/// Of the multiprocessor, so threads read different values. It may jump if the block is pre-empted.
+BROOD_DEVICE std::uint64_t clock_cycles() { return static_cast<std::uint64_t>(clock64()); }
+
+/// Returns the sum as it was before.
+BROOD_DEVICE int atomic_add(int* sum, int value) { return atomicAdd(sum, value); }
 BROOD_DEVICE void atomic_add(std::int64_t* sum, std::int64_t value) {
   atomicAdd(reinterpret_cast<unsigned long long*>(sum), static_cast<unsigned long long>(value));
 }

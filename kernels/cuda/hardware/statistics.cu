@@ -43,6 +43,7 @@ struct Compare {
 
 template <class Term>
 ChannelSums sum(Stream& stream, std::int64_t count, Term term) {
+  stream.make_current();
   StreamAllocator allocator{stream, {}};
   const thrust::counting_iterator<std::int64_t> first(0);
   try {

@@ -16,14 +16,16 @@ enum class Direction : std::uint8_t { forward, backward };
 /// Starts cuDNN on first use, since a lane may never need it.
 class LazyCudnn {
  public:
-  explicit LazyCudnn(Stream& stream) : stream_(stream) {}
-  cudnn::Library* operator->() { return library_ ? &*library_ : &library_.emplace(stream_); }
+  explicit LazyCudnn(Stream& stream, cudnn::Heuristics first = cudnn::Heuristics::fastest)
+      : stream_(stream), first_(first) {}
+  cudnn::Library* operator->() { return library_ ? &*library_ : &library_.emplace(stream_, first_); }
   void trim() {
     if (library_) library_->trim();
   }
 
  private:
   Stream& stream_;
+  cudnn::Heuristics first_;
   std::optional<cudnn::Library> library_;
 };
 

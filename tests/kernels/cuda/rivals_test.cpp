@@ -8,6 +8,7 @@
 #include "kernels/cuda/dispatcher.h"
 #include "kernels/cuda/tuning/sample_layer.h"
 #include "kernels/cuda/tuning/tuner.h"
+#include "kernels/errors.h"
 
 namespace brood::cuda {
 namespace {
@@ -105,6 +106,52 @@ TEST_F(Rivals, AWrongRivalIsReplacedByTheComposedForm) {
   dispatcher.enqueue(sample.site().arena, std::vector<Op>{op}, {});
   dispatcher.stream().wait();
   EXPECT_EQ(read(sample.site(), op.weight_gradient, std::ssize(expected)), expected);
+}
+
+TEST_F(Rivals, AreCheckedOnASmallBatchWhenTheWholeDoesNotFit) {
+  const ConvolutionShape shape{1 << 20, 32, 32, 32, 8, 1, true};  // its sample would take over 500 GB
+  EXPECT_THROW(layer(shape), OutOfMemory);
+  Rival right = composed;
+  Rival wrong = faulty;
+  right.chooses_by_batch = wrong.chooses_by_batch = true;
+  for (const Rival* rival : {&right, &wrong}) {
+    Rules rules;
+    rules.table[class_of(shape)] = {{rival}, {rival}};
+    const Choice choice = Selector(rules, hardware_)
+                              .checked({*stream_, hardware_, nullptr}, *cudnn_, Direction::forward, shape);
+    EXPECT_EQ(choice.rival, rival == &right ? rival : &composed);
+  }
+}
+
+TEST_F(Rivals, CudnnsFallbackEnginesAgreeAndRepeatThemselves) {
+  cudnn_ = std::make_unique<LazyCudnn>(*stream_, cudnn::Heuristics::fallback);
+  for (const int kernel : {1, 3}) {
+    SampleLayer sample = layer({3, 9, 11, 24, 16, kernel, true});
+    for (const Direction direction : directions) {
+      for (const Rival* rival : {&direct, &composed})
+        EXPECT_TRUE(sample.agrees(direction, {rival})) << kernel << ' ' << rival->name;
+    }
+  }
+}
+
+TEST_F(Rivals, RunOnTheirOwnCardWhileAnotherIsCurrent) {
+  const ConvolutionShape shape{4, 6, 6, 16, 16, 3, true};
+  SampleLayer sample = layer(shape);
+  const Offset output = sample.forward_op().output.offset;
+  const std::int64_t count = std::int64_t{shape.extent().rows()} * shape.outputs;
+  sample.enqueue(Direction::forward, {});
+  const std::vector<std::uint16_t> expected = read(sample.site(), output, count);
+  stream_->zero(sample.site().arena + output, 2 * count);
+  EXPECT_NE(read(sample.site(), output, count), expected);
+
+  Rules rules;
+  rules.table[class_of(shape)] = {};
+  Dispatcher dispatcher(0, hardware_, false, std::make_shared<Selector>(rules, hardware_));
+  const Stream elsewhere(count_cards().first - 1);
+  dispatcher.enqueue(sample.site().arena, std::vector<Op>{sample.forward_op()}, {});
+  elsewhere.make_current();
+  dispatcher.stream().wait();
+  EXPECT_EQ(read(sample.site(), output, count), expected);
 }
 
 TEST_F(Rivals, TheTunerWritesAWholeTableOfChoicesThatAgree) {

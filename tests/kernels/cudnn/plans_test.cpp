@@ -82,13 +82,17 @@ INSTANTIATE_TEST_SUITE_P(Presets, PresetShapes, testing::Values("quick", "fast",
                          [](const auto& info) { return info.param; });
 
 TEST(ExtremeShapes, GetAPlanForEachPass) {
-  for (const PlanTarget& card : {hopper(), ampere()}) {
+  for (const PlanTarget& card :
+       {hopper(), ampere(), described_card(86, 84, 99 << 10), described_card(89, 128, 99 << 10),
+        described_card(100, 148, 227 << 10), described_card(120, 170, 99 << 10)}) {
     for (const ConvolutionShape& shape : {ConvolutionShape{128, 224, 224, 256, 256, 3},
-                                          {2, 1, 1, 4096, 4096, 3},
+                                          {15, 4096, 4096, 8, 8, 3},
+                                          {2, 1, 1, 16384, 4096, 3},
                                           {16384, 8, 8, 8, 8, 1},
                                           {2, 1, 4000, 8, 1024, 3}}) {
       for (const Pattern pattern : {Pattern::forward, Pattern::data_gradient, Pattern::weight_gradient}) {
-        EXPECT_NO_THROW(Plans(card, pattern, shape).plan(0)) << static_cast<int>(pattern);
+        for (const Heuristics first : {Heuristics::fastest, Heuristics::fallback})
+          EXPECT_NO_THROW(Plans(card, pattern, shape, first).plan(0)) << static_cast<int>(pattern);
       }
     }
   }
