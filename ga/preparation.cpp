@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "engine/data/mirroring.h"
+#include "engine/wording.h"
 #include "ga/plan.h"
 
 namespace brood {
@@ -49,10 +50,11 @@ Split split_for_evaluation(const Settings& settings, const DataSet& data, Report
                                  data.originals, data.given_validation);
   reporter.note(fmt::format("evaluations draw on {} images and are scored on {} others",
                             split.training.size(), split.validation.size()));
-  for (const int label : split.unvalidated_classes) {
-    reporter.note(
-        fmt::format("class '{}' has no validation image, so fitness ignores it", data.class_names[label]));
-  }
+  std::vector<std::string> ignored;
+  ignored.reserve(split.unvalidated_classes.size());
+  for (const int label : split.unvalidated_classes) ignored.push_back(data.class_names[label]);
+  if (!ignored.empty())
+    reporter.note("classes with no validation image, which fitness ignores: " + listed(ignored));
   return split;
 }
 

@@ -61,10 +61,12 @@ std::vector<fs::path> given_files(const Arguments& arguments) {
 
 void predict_images(const Arguments& arguments) {
   if (arguments.has("--features")) throw BadInput("--features is for tables, and this model is a network");
-  const auto batch = static_cast<std::size_t>(arguments.parse("--batch", parse_int, 1, 65536));
+  const int most_images = arguments.parse("--batch", parse_int, 1, 65536);
   const std::vector<fs::path> files = given_files(arguments);
   const OpenModel model = open_model(arguments, static_cast<int>(batch));
   const std::size_t classes = model.class_names.size();
+  constexpr std::int64_t most_bytes = std::int64_t{256} << 20;
+  const std::size_t batch = std::clamp<std::int64_t>(most_bytes / model.image.values(), 1, most_images);
   const RowFormat format(model.class_names, arguments);
   TableStream table("predictions", format.columns(), arguments);
   ConsoleReporter reporter;
@@ -113,7 +115,7 @@ Command predict_command() {
            {"INPUT...", "", "image files, and folders to search for them; or tables", true},
            {"--probabilities", "", "add a column with each class's probability"},
            {"--logits", "", "add a column with each class's logit"},
-           {"--batch", "N", "images in memory at once", false, "256"},
+           {"--batch", "N", "the most images in memory at once", false, "256"},
            {"--decimal", "MARK", "of a table: auto, point or comma", false, "auto"},
            {"--features", "FILE", "also write a table's encoded rows here, in LIBSVM's format [none]"},
            prediction_device_option()},

@@ -21,10 +21,38 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::int64_t max_unpacked_bytes = std::int64_t{64} << 30;
 constexpr std::size_t max_entries = 2'000'000;
-constexpr int max_depth = 64;
+constexpr std::size_t max_name_bytes = std::size_t{256} << 20;
 constexpr std::size_t block_bytes = std::size_t{1} << 18;
+
+/// Counts what an archive unpacks to. Deflate packs zeros 1,000 to 1, and the emptiest real images 300 to 1.
+class Allowance {
+ public:
+  explicit Allowance(const fs::path& path)
+      : path_(path),
+        limit_(std::clamp(std::min(disk().size(path), most_bytes) * most_ratio, least_bytes, most_bytes)) {}
+
+  void require(std::int64_t bytes) const {
+    if (bytes <= limit_ - spent_) return;
+    refuse_data(path_, fmt::format("it unpacks to more than the limit of {} MiB for an archive of its size; "
+                                   "unpack it yourself",
+                                   limit_ >> 20));
+  }
+
+  void spend(std::int64_t bytes) {
+    require(bytes);
+    spent_ += bytes;
+  }
+
+ private:
+  static constexpr std::int64_t least_bytes = std::int64_t{1} << 30;
+  static constexpr std::int64_t most_bytes = std::int64_t{64} << 30;
+  static constexpr std::int64_t most_ratio = 500;
+
+  fs::path path_;
+  std::int64_t limit_;
+  std::int64_t spent_ = 0;
+};
 
 /// libarchive converts names to the thread's encoding, and drops those that it cannot.
 class Utf8Scope {
@@ -46,7 +74,7 @@ class Utf8Scope {
 /// The entries of a zip or tar file, in order.
 class Entries {
  public:
-  explicit Entries(const fs::path& path) : path_(path), stream_(disk(), path) {
+  explicit Entries(const fs::path& path) : path_(path), allowance_(path), stream_(disk(), path) {
     archive* reader = reader_.get();
     archive_read_support_format_tar(reader);
     archive_read_support_format_zip(reader);
@@ -58,15 +86,20 @@ class Entries {
                                : archive_read_open_filename(reader, path.c_str(), block_bytes));
   }
 
-  /// Null at the end.
+  /// Null at the end. An entry has a name, and claims a size within the limit.
   archive_entry* next() {
+    allowance_.spend(unread_bytes_);  // to be skipped, they are decompressed all the same
     archive_entry* entry = nullptr;
     const int status = archive_read_next_header(reader_.get(), &entry);
     if (status == ARCHIVE_EOF) {
-      while (stream_.is_gzipped() && stream_.read(input_) > 0) continue;
+      check_end();
       return nullptr;
     }
-    if (status != ARCHIVE_WARN || archive_entry_pathname(entry) == nullptr) check(status);
+    if (status != ARCHIVE_WARN) check(status);
+    if (archive_entry_pathname(entry) == nullptr)
+      refuse_data(path_, "an entry's name cannot be read; unpack it yourself");
+    unread_bytes_ = std::max<std::int64_t>(archive_entry_size(entry), 0);
+    allowance_.require(unread_bytes_);
     return entry;
   }
 
@@ -74,10 +107,22 @@ class Entries {
   std::string_view read() {
     const la_ssize_t count = archive_read_data(reader_.get(), output_.data(), output_.size());
     check(count);
+    allowance_.spend(count);
+    unread_bytes_ -= std::min<std::int64_t>(count, unread_bytes_);
     return {output_.data(), static_cast<std::size_t>(count)};
   }
 
  private:
+  /// libarchive takes a tar file that is cut between two entries for a whole one.
+  void check_end() {
+    archive* reader = reader_.get();
+    const bool is_tar = (archive_format(reader) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR;
+    if (is_tar && archive_filter_bytes(reader, 0) == archive_read_header_position(reader))
+      refuse_data(path_, "it is cut short; download it again");
+    if (!stream_.is_gzipped()) return;
+    while (const std::int64_t count = stream_.read(input_)) allowance_.spend(count);
+  }
+
   void check(std::int64_t status) const {
     if (failure_) std::rethrow_exception(failure_);
     if (status >= 0) return;
@@ -99,6 +144,8 @@ class Entries {
 
   Utf8Scope utf8_;
   fs::path path_;
+  Allowance allowance_;
+  std::int64_t unread_bytes_ = 0;  ///< of those that the current entry claims
   ByteStream stream_;
   std::vector<std::uint8_t> input_ = std::vector<std::uint8_t>(block_bytes);
   std::vector<char> output_ = std::vector<char>(block_bytes);
@@ -126,9 +173,12 @@ class Archive final : public FileTree {
         refuse_data(top_, fmt::format("it has more than the limit of {} million entries; unpack it yourself",
                                       max_entries / 1'000'000));
       }
-      const std::int64_t claimed_bytes = std::max<std::int64_t>(archive_entry_size(entry), 0);
-      require_within_limit(claimed_bytes);
-      if (!add(entry, entries)) passed_bytes_ += claimed_bytes;
+      if (name_bytes_ > max_name_bytes) {
+        refuse_data(top_,
+                    fmt::format("its entries' names take more than the limit of {} MiB; unpack it yourself",
+                                max_name_bytes >> 20));
+      }
+      add(entry, entries);
     }
     for (const auto& [link, target] : links_) follow(link, target);
   }
@@ -183,31 +233,33 @@ class Archive final : public FileTree {
     }
   }
 
-  /// Returns whether the entry's contents were unpacked.
-  bool add(archive_entry* entry, Entries& entries) {
+  void add(archive_entry* entry, Entries& entries) {
     const fs::path name = archive_entry_pathname(entry);
+    name_bytes_ += name.native().size();
     const std::vector<std::string> steps = steps_to(name);
-    if (steps.empty() || std::ranges::any_of(steps, is_litter)) return false;
-    if (std::ssize(steps) > max_depth)
-      refuse_data(top_, fmt::format("its folders are nested more than {} deep", max_depth));
+    if (steps.empty() || std::ranges::any_of(steps, is_litter)) return;
+    if (std::ssize(steps) > max_folder_depth)
+      refuse_data(top_, fmt::format("its folders are nested more than {} deep", max_folder_depth));
     const bool is_folder = archive_entry_filetype(entry) == AE_IFDIR;
-    fs::path path = top_;
+    std::string path = top_;
     for (const std::string& step : steps) {
       Listing& listing = listings_[path];
-      (is_folder || &step != &steps.back() ? listing.folders : listing.files).insert(step);
-      path /= step;
+      (path += '/') += step;
+      if (!is_folder && &step == &steps.back()) {
+        listing.files.insert(step);
+      } else if (listing.folders.insert(step).second) {
+        listings_[path];
+        name_bytes_ += path.size();
+      }
     }
-    if (is_folder) {
-      listings_[path];
-    } else if (const char* twin = archive_entry_hardlink(entry)) {
-      links_[path] = path_of(twin);
+    if (is_folder) return;
+    if (const char* twin = archive_entry_hardlink(entry)) {
+      name_bytes_ += (links_[path] = path_of(twin)).size();
     } else if (const char* target = archive_entry_symlink(entry)) {
-      links_[path] = path_of(name.parent_path() / target);
+      name_bytes_ += (links_[path] = path_of(name.parent_path() / target)).size();
     } else {
       extents_[path] = spool(entries, archive_entry_size(entry));
-      return true;
     }
-    return false;
   }
 
   Extent spool(Entries& entries, std::int64_t claimed_bytes) {
@@ -221,15 +273,7 @@ class Archive final : public FileTree {
     return {start, spooled_bytes_ - start};
   }
 
-  void require_within_limit(std::int64_t bytes) const {
-    if (bytes > max_unpacked_bytes - spooled_bytes_ - passed_bytes_) {
-      refuse_data(top_, fmt::format("it unpacks to more than the limit of {} GiB; unpack it yourself",
-                                    max_unpacked_bytes >> 30));
-    }
-  }
-
   void require_room(std::int64_t bytes) const {
-    require_within_limit(bytes);
     if (bytes > free_bytes_ - spooled_bytes_) {
       refuse_data(top_, fmt::format("it unpacks to more than the {} MiB that are free in {}; set TMPDIR to a "
                                     "larger folder, or unpack it yourself",
@@ -241,7 +285,7 @@ class Archive final : public FileTree {
   Descriptor spool_{open_nameless_file()};
   std::int64_t free_bytes_ = static_cast<std::int64_t>(fs::space(fs::temp_directory_path()).available);
   std::int64_t spooled_bytes_ = 0;
-  std::int64_t passed_bytes_ = 0;  ///< of hidden entries, which are decompressed but not kept
+  std::size_t name_bytes_ = 0;
   std::unordered_map<std::string, Listing> listings_;
   std::unordered_map<std::string, Extent> extents_;
   std::map<std::string, std::string> links_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstring>
 #include <set>
 
 #include "engine/data/formats.h"
@@ -102,15 +103,10 @@ Layout layout_of(const NpyArray& array) {
   return {{size(3), size(1), size(2)}};
 }
 
-/// Calls visit(image, values) for each image, on all cores.
-void for_each_image(const NpyArray& array,
-                    const std::function<void(std::int64_t, std::span<const double>)>& visit) {
-  const std::int64_t values = array.count() / array.sizes().front();
-  run_on_all_cores(array.sizes().front(), [&](std::int64_t image) {
-    std::vector<double> numbers(values);
-    array.numbers(image * values, numbers);
-    visit(image, numbers);
-  });
+/// Calls visit(first, count) for runs of the array's first axis, on all cores.
+void for_each_block(const NpyArray& array, const std::function<void(std::int64_t, std::int64_t)>& visit) {
+  const std::int64_t items = array.sizes().front();
+  run_in_blocks(items, array.count() / items * std::max<int>(array.bytes_per_value(), sizeof(double)), visit);
 }
 
 /// The value of white: 1 or 255. The training images must leave no doubt.
@@ -119,8 +115,9 @@ double white_of(const NpyArray& array, bool is_training) {
   constexpr double least_for_full = 16;
   if (!array.is_fractional()) return array.is_boolean() ? 1 : full;
   std::vector<double> maxima(array.sizes().front());
-  for_each_image(array, [&](std::int64_t image, std::span<const double> values) {
-    maxima[image] = std::ranges::max(values);
+  const std::int64_t values = array.count() / std::ssize(maxima);
+  for_each_block(array, [&](std::int64_t first, std::int64_t count) {
+    maxima[first] = std::ranges::max(array.numbers(first * values, count * values));
   });
   const double largest = std::ranges::max(maxima);
   if (is_training && largest > most_for_one && largest < least_for_full) {
@@ -132,34 +129,47 @@ double white_of(const NpyArray& array, bool is_training) {
   return largest > most_for_one ? full : 1;
 }
 
+/// Images from `first` on, in the array's own layout.
+std::string scaled_images(const NpyArray& array, std::int64_t first, std::int64_t count, double white) {
+  const std::int64_t values = array.count() / array.sizes().front();
+  if (array.holds_bytes() && white == full) return array.bytes(first * values, count * values);
+  const double scale = full / white;
+  std::string bytes(count * values, '\0');
+  char* byte = bytes.data();
+  for (const double number : array.numbers(first * values, count * values)) {
+    const double raised = number * scale + 0.5;
+    if (!(raised >= 0 && raised < full + 1)) {
+      array.refuse(
+          fmt::format("image {} holds the value {:g}, so its scale is unknown; save pixels from 0 to 1 "
+                      "or from 0 to 255, not standardised",
+                      first + (byte - bytes.data()) / values + 1, number));
+    }
+    *byte++ = static_cast<char>(static_cast<int>(raised));
+  }
+  return bytes;
+}
+
 /// `white` is decided by the first array that is read, which is the training one.
 Part read_images(NpyArray array, double& white) {
   const Layout layout = layout_of(array);
   const std::int64_t values = layout.shape.values();
-  require_host_memory(array.sizes().front(), layout.shape, array.bytes_per_value() + 1);
-  array.load();
+  require_host_memory(array.sizes().front(), layout.shape, 1 + array.bytes_per_value_to_prepare());
+  array.prepare();
   const double own_white = white_of(array, white == 0);
   if (white == 0) white = own_white;
   if (own_white != white)
     array.refuse(fmt::format("its values go up to {}, and the training images' up to {}; scale them alike",
                              own_white, white));
-  Part part{{layout.shape, std::vector<std::uint8_t>(array.count())}};
-  const int planes = layout.planar ? layout.shape.channels : 1;
-  const double scale = full / white;
-  for_each_image(array, [&](std::int64_t image, std::span<const double> numbers) {
-    const double* number = numbers.data();
-    for (int plane = 0; plane < planes; ++plane) {
-      for (std::int64_t place = plane; place < values; place += planes, ++number) {
-        const double raised = *number * scale + 0.5;
-        if (!(raised >= 0 && raised < full + 1)) {
-          array.refuse(
-              fmt::format("image {} holds the value {:g}, so its scale is unknown; save pixels from 0 to 1 "
-                          "or from 0 to 255, not standardised",
-                          image + 1, *number));
-        }
-        part.pixels[image * values + place] = static_cast<std::uint8_t>(raised);
-      }
+  Part part{{layout.shape, reserve_pixels(array.sizes().front(), layout.shape)}};
+  part.pixels.resize(array.count());
+  for_each_block(array, [&](std::int64_t first, std::int64_t count) {
+    const std::string bytes = scaled_images(array, first, count, white);
+    if (!layout.planar) {
+      std::memcpy(&part.pixels[first * values], bytes.data(), bytes.size());
+      return;
     }
+    for (std::int64_t image = 0; image < count; ++image)
+      interleave(&bytes[image * values], layout.shape, &part.pixels[(first + image) * values]);
   });
   return part;
 }
@@ -171,9 +181,7 @@ std::string to_string(const Label& label) {
   return label.second.empty() ? std::to_string(label.first) : label.second;
 }
 
-Label label_of(const NpyArray& array, std::int64_t image, std::span<double> row) {
-  if (array.is_text()) return {0, array.text(image)};
-  array.numbers(image * std::ssize(row), row);
+Label label_of(const NpyArray& array, std::int64_t image, std::span<const double> row) {
   if (row.size() == 1) {
     if (row[0] != std::floor(row[0]) || std::abs(row[0]) > 0x1p53)
       array.refuse(
@@ -192,10 +200,23 @@ std::vector<Label> read_labels(NpyArray& array, std::int64_t images) {
     array.refuse(fmt::format("its shape is ({}), but there are {} images; give one label for each",
                              fmt::join(sizes, ", "), images));
   }
-  array.load();
-  std::vector<double> row(array.count() / images);
+  const std::int64_t columns = array.count() / images;
+  if (columns > max_classes)
+    array.refuse(fmt::format("its rows have {} values, and the limit is {} classes", columns, max_classes));
+  array.prepare();
   std::vector<Label> labels(images);
-  for (std::int64_t image = 0; image < images; ++image) labels[image] = label_of(array, image, row);
+  for_each_block(array, [&](std::int64_t first, std::int64_t count) {
+    if (array.is_text()) {
+      for (std::string& text : array.texts(first, count)) {
+        if (text.empty()) array.refuse(fmt::format("label {} is empty; give each image a class", first + 1));
+        labels[first++].second = std::move(text);
+      }
+      return;
+    }
+    const std::vector<double> rows = array.numbers(first * columns, count * columns);
+    for (std::int64_t row = 0; row < count; ++row)
+      labels[first + row] = label_of(array, first + row, std::span(rows).subspan(row * columns, columns));
+  });
   return labels;
 }
 
@@ -207,12 +228,12 @@ std::vector<std::string> name_classes(const std::vector<Label>& classes, std::op
       names->refuse(fmt::format("it names {} classes, but the labels run from {} to {}", names->count(),
                                 classes.front().first, classes.back().first));
     }
-    names->load();
+    names->prepare();
   }
   std::vector<std::string> class_names;
   class_names.reserve(classes.size());
   for (const Label& label : classes)
-    class_names.push_back(named ? names->text(label.first) : to_string(label));
+    class_names.push_back(named ? names->texts(label.first, 1).front() : to_string(label));
   return class_names;
 }
 

@@ -1,7 +1,6 @@
 #include "engine/data/audit.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -9,6 +8,7 @@
 #include <span>
 
 #include "engine/data/parts.h"
+#include "engine/wording.h"
 
 namespace brood {
 namespace {
@@ -19,16 +19,6 @@ using Json = nlohmann::ordered_json;
 template <class Item>
 std::span<const Item> first(const std::vector<Item>& items, std::size_t most) {
   return std::span(items).first(std::min(items.size(), most));
-}
-
-std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
-std::string listed(const Lines& items) {
-  constexpr std::size_t most = 12;
-  return fmt::format("{}{}", fmt::join(first(items, most), ", "),
-                     items.size() > most ? fmt::format(" and {} more", items.size() - most) : "");
 }
 
 int total(const Audit& audit, int ClassCount::*part) {
@@ -82,6 +72,11 @@ void describe_skipped(const Audit& audit, Lines& lines) {
     lines.push_back(fmt::format("skipped {}: {}", skipped.file, skipped.cause));
   if (audit.skipped.size() > most)
     lines.push_back(fmt::format("skipped {}", counted(audit.skipped.size() - most, "more file")));
+  if (audit.lost_bands) {
+    lines.emplace_back(
+        "TIFF files have bands besides RGB and transparency, which are left out; to train on a fourth, use "
+        "NumPy arrays");
+  }
 }
 
 void describe_copies(const Copies& copies, std::string_view kind, std::string_view effect, Lines& lines) {

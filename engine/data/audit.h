@@ -37,6 +37,7 @@ struct Audit {
   TestSource test = TestSource::none;
   std::vector<std::string> held_out;  ///< names, in the test set's order
   std::vector<SkippedFile> skipped;
+  bool lost_bands = false;  ///< training files have some that are neither colour nor transparency
   Copies duplicates;
   Copies conflicts;         ///< under more than one label
   Copies validation_leaks;  ///< in both the training and the validation part

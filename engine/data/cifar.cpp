@@ -4,17 +4,15 @@
 #include <algorithm>
 #include <sstream>
 
-#include "engine/data/byte_stream.h"
 #include "engine/data/formats.h"
 #include "engine/data/host.h"
+#include "engine/text.h"
 
 namespace brood {
 namespace {
 
 constexpr ImageShape cifar_shape{3, 32, 32};
-constexpr std::size_t plane_bytes = std::size_t{32} * 32;
-constexpr std::size_t image_bytes = 3 * plane_bytes;
-constexpr std::uintmax_t max_records_per_file = 1'000'000;
+constexpr std::size_t image_bytes = std::size_t{3} * 32 * 32;
 
 struct Layout {
   std::string format;
@@ -24,59 +22,51 @@ struct Layout {
   std::string test_file;
   std::string names_file;
 
-  std::size_t record_bytes() const { return label_bytes + image_bytes; }
+  std::int64_t record_bytes() const { return label_bytes + image_bytes; }
 };
 
-std::size_t count_records(const DataFolder& folder, const std::string& name, const Layout& layout) {
+std::int64_t count_records(const DataFolder& folder, const std::string& name, const Layout& layout) {
   const std::filesystem::path path = folder.path / name;
   if (!folder.files.contains(name))
     refuse_data(path, fmt::format("this part of {} is missing; download it again", layout.format));
-  const std::uintmax_t bytes = folder.tree.size(path);
+  const std::int64_t bytes = folder.tree.size(path);
   if (bytes == 0 || bytes % layout.record_bytes() != 0) {
     refuse_data(
         path,
         fmt::format("it is cut short or is not {}: it has {} bytes, and a record takes {}; download it again",
                     layout.format, bytes, layout.record_bytes()));
   }
-  const std::uintmax_t records = bytes / layout.record_bytes();
-  if (records > max_records_per_file) {
-    refuse_data(path, fmt::format("it holds {} records, and the limit is {}", records, max_records_per_file));
-  }
-  return records;
+  return bytes / layout.record_bytes();
 }
 
 void append_records(const DataFolder& folder, const std::string& name, const Layout& layout,
                     ImageSet& images) {
   const std::filesystem::path path = folder.path / name;
-  const std::size_t records = count_records(folder, name, layout);
-  ByteStream file(folder.tree, path);
-  std::vector<std::uint8_t> record(layout.record_bytes());
-  const std::uint8_t* planes = record.data() + layout.label_bytes;
-  for (std::size_t index = 0; index < records; ++index) {
-    if (file.read(record) < std::ssize(record))
-      refuse_data(path, fmt::format("record {} cannot be read", index + 1));
-    const int label = record[layout.label_bytes - 1];
-    if (label >= layout.classes) {
-      refuse_data(path, fmt::format("record {} has label {}, but those of {} end at {}; download it again",
-                                    index + 1, label, layout.format, layout.classes - 1));
+  const std::int64_t records = count_records(folder, name, layout);
+  const std::int64_t record_bytes = layout.record_bytes();
+  const std::int64_t earlier = images.count();
+  images.labels.resize(earlier + records);
+  images.pixels.resize(images.labels.size() * image_bytes);
+  run_in_blocks(records, record_bytes, [&](std::int64_t first, std::int64_t count) {
+    const std::string block = folder.tree.read(path, first * record_bytes, count * record_bytes);
+    if (std::ssize(block) < count * record_bytes) refuse_data(path, "it was cut short while it was read");
+    for (std::int64_t index = first; index < first + count; ++index) {
+      const char* planes = &block[(index - first) * record_bytes + layout.label_bytes];
+      const int label = static_cast<std::uint8_t>(planes[-1]);
+      if (label >= layout.classes) {
+        refuse_data(path, fmt::format("record {} has label {}, but those of {} end at {}; download it again",
+                                      index + 1, label, layout.format, layout.classes - 1));
+      }
+      images.labels[earlier + index] = label;
+      interleave(planes, cifar_shape, &images.pixels[(earlier + index) * image_bytes]);
     }
-    images.labels.push_back(label);
-    images.pixels.resize(images.pixels.size() + image_bytes);
-    std::uint8_t* interleaved = images.pixels.data() + images.pixels.size() - image_bytes;
-    for (std::size_t pixel = 0; pixel < plane_bytes; ++pixel) {
-      interleaved[3 * pixel] = planes[pixel];
-      interleaved[3 * pixel + 1] = planes[plane_bytes + pixel];
-      interleaved[3 * pixel + 2] = planes[2 * plane_bytes + pixel];
-    }
-  }
+  });
 }
 
 Part read_images(const DataFolder& folder, const std::vector<std::string>& names, const Layout& layout) {
-  std::size_t total = 0;
+  std::int64_t total = 0;
   for (const std::string& name : names) total += count_records(folder, name, layout);
-  require_host_memory(static_cast<std::int64_t>(total), cifar_shape);
-  Part images{{cifar_shape}};
-  images.pixels.reserve(total * image_bytes);
+  Part images{{cifar_shape, reserve_pixels(total, cifar_shape)}};
   for (const std::string& name : names) append_records(folder, name, layout, images);
   return images;
 }
@@ -88,16 +78,14 @@ std::vector<std::string> read_class_names(const DataFolder& folder, const Layout
     return names;
   }
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  constexpr std::string_view blanks = " \t\r";
+  constexpr std::int64_t most_bytes = 1 << 16;
   const std::filesystem::path path = folder.path / layout.names_file;
-  const std::string text = folder.tree.read_whole(path);
+  const std::string text = folder.tree.read(path, 0, most_bytes);
   if (text.find('\0') != std::string::npos)
     refuse_data(path, "it is not UTF-8 text; save it as UTF-8, or remove it");
   std::istringstream lines(text.substr(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0));
   for (std::string line; std::getline(lines, line);) {
-    const std::size_t first = line.find_first_not_of(blanks);
-    if (first != std::string::npos)
-      names.push_back(line.substr(first, line.find_last_not_of(blanks) + 1 - first));
+    if (!trimmed(line).empty()) names.emplace_back(trimmed(line));
   }
   if (std::ssize(names) != layout.classes) {
     refuse_data(path,

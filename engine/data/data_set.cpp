@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstring>
 #include <set>
@@ -14,68 +13,13 @@
 #include "engine/data/split.h"
 #include "engine/hash.h"
 #include "engine/utf8.h"
+#include "kernels/errors.h"
 #include "kernels/random.h"
 
 namespace brood {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::array readers{read_cifar10, read_cifar100, read_idx, read_arrays};
-
-[[noreturn]] void refuse_pickles(const fs::path& path) {
-  refuse_data(path,
-              "this is CIFAR's Python version, which holds pickles; download the binary version "
-              "(cifar-10-binary.tar.gz or cifar-100-binary.tar.gz)");
-}
-
-void refuse_enclosed_arrays(const DataFolder& folder) {
-  for (const std::string& file : folder.files) {
-    if (!lower_case(file).ends_with(".npz")) continue;
-    refuse_data(folder.path, fmt::format("it holds {}; {}name the .npz file", file,
-                                         &folder.tree == &disk() ? "" : "unpack it and "));
-  }
-}
-
-std::optional<Parts> read_folder(const DataFolder& folder, const LoadOptions& options,
-                                 const Progress& progress, int depth = 0) {
-  for (const auto reader : readers) {
-    if (std::optional<Parts> parts = reader(folder)) return parts;
-  }
-  if (folder.files.contains("data_batch_1") ||
-      (folder.files.contains("train") && folder.files.contains("meta")))
-    refuse_pickles(folder.path);
-  // Archives wrap their contents in one folder. If that holds no data set, it may still be a lone class.
-  constexpr int most_wrappers = 8;
-  if (folder.folders.size() == 1 && folder.named_file.empty() && depth < most_wrappers) {
-    const fs::path inner = folder.path / *folder.folders.begin();
-    if (auto parts = read_folder({folder.tree.list(inner), folder.tree, inner}, options, progress, depth + 1))
-      return parts;
-  }
-  std::optional<Parts> parts = read_class_folders(folder, options, progress);
-  if (!parts && folder.named_file.empty()) refuse_enclosed_arrays(folder);
-  return parts;
-}
-
-Parts read_any_format(const fs::path& path, const LoadOptions& options, const Progress& progress) {
-  if (!fs::exists(path)) refuse_data(path, "no such file or folder");
-  std::optional<Parts> parts;
-  if (fs::is_directory(path)) {
-    parts = read_folder({disk().list(path), disk(), path}, options, progress);
-  } else if (path.native().ends_with("-python.tar.gz")) {
-    refuse_pickles(path);
-  } else if (is_archive(path)) {
-    const std::unique_ptr<FileTree> archive = open_archive(path);
-    parts = read_folder({archive->list(path), *archive, path}, options, progress);
-  } else {
-    const fs::path folder = path.has_parent_path() ? path.parent_path() : ".";
-    parts = read_folder({disk().list(folder), disk(), folder, path.filename()}, options, progress);
-  }
-  if (parts) return *std::move(parts);
-  refuse_data(path,
-              "no data set recognised; name a folder that holds a folder of images for each class, CIFAR's "
-              "binary files or IDX files, or name an archive of these or a .npz file");
-}
 
 std::string to_string(ImageShape shape) {
   return fmt::format("{}x{}x{}", shape.channels, shape.height, shape.width);
@@ -84,8 +28,8 @@ std::string to_string(ImageShape shape) {
 void resize(ImageSet& images, ImageSize size) {
   const ImageShape shape{images.shape.channels, size.height, size.width};
   if (shape == images.shape || images.count() == 0) return;
-  require_host_memory(images.count(), shape);
-  std::vector<std::uint8_t> pixels(images.count() * shape.values());
+  std::vector<std::uint8_t> pixels = reserve_pixels(images.count(), shape);
+  pixels.resize(images.count() * shape.values());
   run_on_all_cores(images.count(), [&](std::int64_t image) {
     const auto first = images.pixels.begin() + image * images.shape.values();
     const Picture picture = fitted({images.shape, {first, first + images.shape.values()}}, shape);
@@ -97,6 +41,10 @@ void resize(ImageSet& images, ImageSize size) {
 
 /// Models and reports store the names as text, and tell the classes apart by them.
 void check_class_names(const std::vector<std::string>& names, const fs::path& path) {
+  if (std::ssize(names) > max_classes) {
+    refuse_data(path, fmt::format("it has {} classes, and the limit is {}; are the labels really classes?",
+                                  names.size(), max_classes));
+  }
   std::set<std::string_view> seen;
   for (const std::string& name : names) {
     if (utf8_length(name) != name.size()) {
@@ -104,6 +52,7 @@ void check_class_names(const std::vector<std::string>& names, const fs::path& pa
                                     "archive with a tool that converts its names",
                                     name));
     }
+    if (name.empty()) refuse_data(path, "a class has an empty name; give each its own name");
     if (!seen.insert(name).second)
       refuse_data(path, fmt::format("two classes are called '{}'; give each its own name", name));
   }
@@ -160,7 +109,8 @@ DataSet assemble(Parts parts, double test_share) {
                 .image = parts.training.shape,
                 .empty_classes = std::move(parts.empty_classes),
                 .test = parts.test.count() > 0 ? TestSource::given : TestSource::none,
-                .skipped = std::move(parts.skipped)};
+                .skipped = std::move(parts.skipped),
+                .lost_bands = parts.lost_bands};
   data.originals = find_copies(parts, data.audit);
   if (parts.test.count() == 0) hold_out_test(parts, test_share, data);
   data.audit.classes = count_classes(parts);
@@ -183,12 +133,6 @@ DataSet assemble(Parts parts, double test_share) {
 
 }  // namespace
 
-void refuse_unknown_label(const fs::path& path, int image, std::string_view label) {
-  refuse_data(path,
-              fmt::format("image {} has label {}, which no training image has; are they from the same set?",
-                          image + 1, label));
-}
-
 DataSet load_data_set(const fs::path& path, const LoadOptions& options, const Progress& progress) {
   try {
     Parts parts = read_any_format(path, options, progress);
@@ -199,6 +143,8 @@ DataSet load_data_set(const fs::path& path, const LoadOptions& options, const Pr
     return assemble(std::move(parts), options.test_share);
   } catch (const fs::filesystem_error& error) {
     refuse_data(error.path1(), error.code().message());
+  } catch (const std::bad_alloc&) {
+    throw OutOfMemory(fmt::format("{}: there is not enough memory to load it", path.string()));
   }
 }
 

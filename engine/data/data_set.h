@@ -27,7 +27,7 @@ struct DataSet {
 
 /// `path` is the set's folder, an archive or a training file. The training set holds at least two classes,
 /// and the test set has its shape and no other labels. Throws BadInput, naming the file, the cause and the
-/// remedy.
+/// remedy, or OutOfMemory.
 DataSet load_data_set(const std::filesystem::path& path, const LoadOptions& options = {},
                       const Progress& progress = {});
 

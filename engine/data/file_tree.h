@@ -12,6 +12,9 @@
 
 namespace brood {
 
+/// Of folders, on disk and in archives.
+inline constexpr int max_folder_depth = 64;
+
 /// The names in one folder, but for hidden ones and the litter of other programs.
 struct Listing {
   std::set<std::string> files;  ///< with broken links, which fail when they are read
@@ -30,8 +33,6 @@ class FileTree {
   /// Fewer than `count` bytes only at the end of the file.
   virtual std::string read(const std::filesystem::path& file, std::int64_t offset,
                            std::int64_t count) const = 0;
-
-  std::string read_whole(const std::filesystem::path& file) const { return read(file, 0, size(file)); }
 };
 
 const FileTree& disk();

@@ -42,10 +42,10 @@ class IdxFile {
   [[noreturn]] void refuse(std::string_view cause) const { refuse_data(path_, cause); }
 
   /// The rest of the file. Memory is touched only for what the file really holds.
-  std::vector<std::uint8_t> read_values(std::int64_t count) {
+  std::vector<std::uint8_t> read_values(std::int64_t items, ImageShape shape) {
     constexpr std::int64_t chunk = std::int64_t{1} << 20;
-    std::vector<std::uint8_t> values;
-    values.reserve(count);
+    std::vector<std::uint8_t> values = reserve_pixels(items, shape);
+    const std::int64_t count = items * shape.values();
     while (std::ssize(values) < count) {
       const std::int64_t done = std::ssize(values);
       values.resize(std::min(done + chunk, count));
@@ -96,12 +96,12 @@ ImageShape image_shape(const IdxFile& file) {
 }
 
 /// The files of one part of one set.
-struct PartFiles {
+struct IdxNames {
   std::string images;
   std::string labels;
 };
 
-Part read_part(const DataFolder& folder, const PartFiles& part) {
+Part read_part(const DataFolder& folder, const IdxNames& part) {
   if (part.labels.empty())
     refuse_data(folder.path / part.images, "its labels file is missing; put it in the same folder");
   if (part.images.empty())
@@ -115,13 +115,13 @@ Part read_part(const DataFolder& folder, const PartFiles& part) {
                               fmt::join(labels.sizes(), " x "), part.images, count));
   }
   require_host_memory(count, shape);
-  const std::vector<std::uint8_t> values = labels.read_values(count);
-  return {{shape, images.read_values(count * shape.values()), {values.begin(), values.end()}}};
+  const std::vector<std::uint8_t> values = labels.read_values(count, {1, 1, 1});
+  return {{shape, images.read_values(count, shape), {values.begin(), values.end()}}};
 }
 
 struct SetFiles {
-  PartFiles training;
-  PartFiles test;
+  IdxNames training;
+  IdxNames test;
 };
 
 /// By the prefix that a set's files share, as in emnist-digits-train-images-idx3-ubyte.gz.
@@ -137,7 +137,7 @@ std::map<std::string, SetFiles> find_sets(const DataFolder& folder) {
         const std::string ending = fmt::format("{}-{}-ubyte", part, content);
         if (!plain.ends_with(ending)) continue;
         const std::string prefix = name.substr(0, plain.size() - ending.size());
-        PartFiles& files = part == "train" ? sets[prefix].training : sets[prefix].test;
+        IdxNames& files = part == "train" ? sets[prefix].training : sets[prefix].test;
         std::string& file = content.starts_with("images") ? files.images : files.labels;
         if (file.empty()) file = name;  // an unpacked file sorts before its gzipped twin
         if (name == folder.named_file) named_prefix = prefix;
@@ -172,7 +172,7 @@ std::optional<Parts> read_idx(const DataFolder& folder) {
                 fmt::format("it holds {} IDX data sets; name the training images file of one", sets.size()));
   }
   const SetFiles& files = sets.begin()->second;
-  const auto present = [](const PartFiles& part) { return !part.images.empty() || !part.labels.empty(); };
+  const auto present = [](const IdxNames& part) { return !part.images.empty() || !part.labels.empty(); };
   if (!present(files.training)) {
     refuse_data(folder.path,
                 "it holds test files only; add train-images-idx3-ubyte and train-labels-idx1-ubyte");

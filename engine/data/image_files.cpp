@@ -9,6 +9,7 @@
 #include "engine/data/codecs/codecs.h"
 #include "engine/data/host.h"
 #include "engine/data/image_tree.h"
+#include "kernels/errors.h"
 
 namespace brood {
 namespace {
@@ -34,6 +35,8 @@ class Walk {
     };
     if (std::ranges::any_of(open_, is_within))
       refuse_data(folder, fmt::format("this link loops back to {}; remove it", real.string()));
+    if (std::ssize(open_) > max_folder_depth)
+      refuse_data(open_.front(), fmt::format("its folders are nested more than {} deep", max_folder_depth));
     if (!seen_.insert(real).second) return;
     const Listing listing = tree_.list(folder);
     std::ranges::move(images_in(tree_, folder, listing), std::back_inserter(images));
@@ -98,22 +101,25 @@ Picture read_picture(const FileTree& tree, const fs::path& file, ImageShape shap
     return decode_picture(tree.read(file, 0, size), 2 * std::max(shape.height, shape.width));
   } catch (const fs::filesystem_error& error) {
     throw Undecodable("it cannot be read: " + error.code().message());
+  } catch (const std::bad_alloc&) {
+    // Skipping it would let the free memory decide what is trained on.
+    throw OutOfMemory(fmt::format("{}: there is not enough memory to decode it", file.string()));
   }
 }
 
 DecodedImages decode_image_files(const FileTree& tree, std::span<const fs::path> files, ImageShape shape,
-                                 const Progress& progress, std::int64_t spare_images) {
+                                 const Progress& progress, const Inspector& inspect,
+                                 std::int64_t spare_images) {
   const std::int64_t count = std::ssize(files);
-  require_host_memory(count + spare_images, shape);
-  DecodedImages decoded{{}, std::vector<std::string>(count)};
-  decoded.pixels.reserve((count + spare_images) * shape.values());
+  DecodedImages decoded{reserve_pixels(count + spare_images, shape), std::vector<std::string>(count)};
   decoded.pixels.resize(count * shape.values());
   const std::int64_t files_per_report = count / 1000 + 1;
   std::atomic<std::int64_t> finished = 0;
   run_on_all_cores(count, [&](std::int64_t index) {
     try {
-      const Picture picture = fitted(read_picture(tree, files[index], shape), shape);
-      std::ranges::copy(picture.pixels, &decoded.pixels[index * shape.values()]);
+      Picture picture = read_picture(tree, files[index], shape);
+      if (inspect) inspect(picture);
+      std::ranges::copy(fitted(std::move(picture), shape).pixels, &decoded.pixels[index * shape.values()]);
     } catch (const Undecodable& failure) {
       decoded.failures[index] = failure.what();
     }

@@ -9,6 +9,7 @@
 #include <map>
 #include <numeric>
 
+#include "engine/data/host.h"
 #include "kernels/random.h"
 
 namespace brood {
@@ -75,15 +76,15 @@ struct Probe {
 
 std::vector<Probe> draw_probes(const ImageSet& images) {
   std::vector<Probe> probes(std::min(images.count(), sample_size));
-  for (int place = 0; place < std::ssize(probes); ++place) {
-    const int image = permute(0, place, images.count());
+  run_on_all_cores(std::ssize(probes), [&](std::int64_t place) {
+    const int image = permute(0, static_cast<int>(place), images.count());
     Probe& probe = probes[place];
     probe.label = images.labels[image];
     probe.original = probe.mirrored =
         thumbnail_of(&images.pixels[image * images.shape.values()], images.shape);
     for (auto* row = probe.mirrored.begin(); row != probe.mirrored.end(); row += side)
       std::reverse(row, row + side);
-  }
+  });
   return probes;
 }
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cstring>
+#include <span>
 
 #include "engine/half_precision.h"
 #include "engine/text.h"
@@ -15,6 +16,8 @@ namespace {
 
 constexpr std::string_view damaged_header =
     "its header is not that of a NumPy array; save it again with numpy.savez";
+
+constexpr std::size_t max_axes = 64;  ///< NumPy's own limit
 
 /// What follows `key` in the header, which is a Python dictionary.
 std::string_view after_key(std::string_view header, std::string_view key) {
@@ -65,6 +68,7 @@ NpyArray::NpyArray(const FileTree& tree, std::filesystem::path path) : tree_(tre
   constexpr std::int64_t max_header_bytes = 1 << 16;
   const std::string start = tree.read(path_, 0, max_header_bytes);
   if (start.size() < 12 || !start.starts_with("\x93NUMPY")) refuse(damaged_header);
+  if (start[6] < 1 || start[6] > 3) refuse("its version of NumPy's format is not 1, 2 or 3");
   const bool first_version = start[6] == 1;
   const std::int64_t header_offset = first_version ? 10 : 12;
   const std::int64_t header_bytes =
@@ -94,7 +98,7 @@ void NpyArray::parse_header(std::string_view header) {
   shape.remove_prefix(1);
   while (!shape.starts_with(')')) {
     sizes_.push_back(take_number(shape));
-    if (sizes_.back() < 0) refuse(damaged_header);
+    if (sizes_.back() < 0 || sizes_.size() > max_axes) refuse(damaged_header);
     shape.remove_prefix(std::min(shape.find_first_not_of("L, "), shape.size()));  // Python 2 wrote 28L
   }
 }
@@ -117,51 +121,63 @@ void NpyArray::parse_type(std::string_view type) {
   value_bytes_ = static_cast<int>(kind_ == 'U' ? 4 * size : size);
 }
 
-void NpyArray::load() {
-  data_ = tree_.read(path_, data_offset_, count_ * value_bytes_);
-  if (std::ssize(data_) != count_ * value_bytes_) refuse("it is cut short");
+std::string NpyArray::stored_bytes(std::int64_t first, std::int64_t count) const {
+  std::string bytes = tree_.read(path_, data_offset_ + first * value_bytes_, count * value_bytes_);
+  if (std::ssize(bytes) != count * value_bytes_) refuse("it is cut short");
   if (big_endian_ && kind_ != 'S') {
     const int word = kind_ == 'U' ? 4 : value_bytes_;
-    for (auto first = data_.begin(); first != data_.end(); first += word) std::reverse(first, first + word);
+    for (auto start = bytes.begin(); start != bytes.end(); start += word) std::reverse(start, start + word);
   }
-  if (fortran_order_) to_c_order();
+  return bytes;
 }
 
-void NpyArray::to_c_order() {
-  std::string ordered(data_.size(), '\0');
-  for (std::int64_t stored = 0; stored < count_; ++stored) {
-    std::int64_t rest = stored;
-    std::int64_t index = 0;
-    for (const std::int64_t size : sizes_) {
-      index = index * size + rest % size;
-      rest /= size;
+void NpyArray::prepare() {
+  if (!fortran_order_ || count_ == 0) return;
+  const std::string stored = stored_bytes(0, count_);
+  std::vector<std::int64_t> strides{value_bytes_};
+  for (const std::int64_t size : sizes_) strides.push_back(strides.back() * size);
+  reordered_.resize(stored.size());
+  std::vector<std::int64_t> position(sizes_.size());
+  std::int64_t from = 0;
+  for (std::size_t to = 0; to < stored.size(); to += value_bytes_) {
+    std::memcpy(&reordered_[to], &stored[from], value_bytes_);
+    for (auto axis = std::ssize(sizes_) - 1; axis >= 0; --axis) {
+      from += strides[axis];
+      if (++position[axis] < sizes_[axis]) break;
+      position[axis] = 0;
+      from -= strides[axis + 1];
     }
-    std::memcpy(&ordered[index * value_bytes_], &data_[stored * value_bytes_], value_bytes_);
   }
-  data_ = std::move(ordered);
 }
 
-void NpyArray::numbers(std::int64_t first, std::span<double> values) const {
-  const char* bytes = &data_[first * value_bytes_];
+std::string NpyArray::bytes(std::int64_t first, std::int64_t count) const {
+  return fortran_order_ ? reordered_.substr(first * value_bytes_, count * value_bytes_)
+                        : stored_bytes(first, count);
+}
+
+std::vector<double> NpyArray::numbers(std::int64_t first, std::int64_t count) const {
+  const std::string raw = bytes(first, count);
+  std::vector<double> values(count);
   if (kind_ == 'f') {
-    convert<Half, float, double>(bytes, value_bytes_, values);
+    convert<Half, float, double>(raw.data(), value_bytes_, values);
   } else if (kind_ == 'i') {
-    convert<std::int8_t, std::int16_t, std::int32_t, std::int64_t>(bytes, value_bytes_, values);
+    convert<std::int8_t, std::int16_t, std::int32_t, std::int64_t>(raw.data(), value_bytes_, values);
   } else {
-    convert<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>(bytes, value_bytes_, values);
+    convert<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>(raw.data(), value_bytes_, values);
   }
+  return values;
 }
 
-std::string NpyArray::text(std::int64_t index) const {
-  const char* bytes = &data_[index * value_bytes_];
-  std::string text;
-  if (kind_ == 'S') {
-    text.assign(bytes, value_bytes_);
-  } else {
-    for (int offset = 0; offset < value_bytes_; offset += 4)
-      append_utf8(text, value_at<std::uint32_t>(bytes + offset));
+std::vector<std::string> NpyArray::texts(std::int64_t first, std::int64_t count) const {
+  const std::string raw = bytes(first, count);
+  std::vector<std::string> texts;
+  for (std::size_t start = 0; start < raw.size(); start += value_bytes_) {
+    std::string text = kind_ == 'S' ? raw.substr(start, value_bytes_) : "";
+    for (int offset = 0; kind_ == 'U' && offset < value_bytes_; offset += 4)
+      append_utf8(text, value_at<std::uint32_t>(&raw[start + offset]));
+    texts.push_back(text.substr(0, text.find('\0')));
   }
-  return text.substr(0, text.find('\0'));
+  return texts;
 }
 
 }  // namespace brood

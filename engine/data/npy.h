@@ -1,7 +1,6 @@
 // One array in NumPy's .npy format, versions 1 to 3.
 #pragma once
 
-#include <span>
 #include <string>
 #include <vector>
 
@@ -21,20 +20,26 @@ class NpyArray {
   bool is_text() const { return kind_ == 'U' || kind_ == 'S'; }
   bool is_fractional() const { return kind_ == 'f'; }
   bool is_boolean() const { return kind_ == 'b'; }
+  bool holds_bytes() const { return kind_ == 'u' && value_bytes_ == 1; }
 
-  /// Must come before `numbers` and `text`.
-  void load();
-  /// Fills `values` with those from `first` on.
-  void numbers(std::int64_t first, std::span<double> values) const;
+  /// Must come before the values are read. An array in Fortran's order is then held in memory, for a moment
+  /// twice; any other is read as it is asked for.
+  void prepare();
+  int bytes_per_value_to_prepare() const { return fortran_order_ ? 2 * value_bytes_ : 0; }
+
+  // These give `count` values from `first` on, and are safe to call from several threads.
+  /// Little-endian.
+  std::string bytes(std::int64_t first, std::int64_t count) const;
+  std::vector<double> numbers(std::int64_t first, std::int64_t count) const;
   /// As UTF-8.
-  std::string text(std::int64_t index) const;
+  std::vector<std::string> texts(std::int64_t first, std::int64_t count) const;
 
   [[noreturn]] void refuse(std::string_view cause) const { refuse_data(path_, cause); }
 
  private:
   void parse_header(std::string_view header);
   void parse_type(std::string_view type);
-  void to_c_order();
+  std::string stored_bytes(std::int64_t first, std::int64_t count) const;
 
   const FileTree& tree_;
   std::filesystem::path path_;
@@ -45,7 +50,7 @@ class NpyArray {
   bool fortran_order_ = false;
   std::vector<std::int64_t> sizes_;
   std::int64_t count_ = 0;
-  std::string data_;
+  std::string reordered_;
 };
 
 }  // namespace brood

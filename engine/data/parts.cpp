@@ -7,6 +7,24 @@
 #include "engine/data/file_tree.h"
 
 namespace brood {
+namespace {
+
+/// In lower case. A word ends at ASCII that is no letter, and where a capital follows a small letter.
+std::vector<std::string> words_of(std::string_view name) {
+  std::vector<std::string> words(1);
+  bool after_small = false;
+  for (const char letter : name) {
+    const bool small = letter >= 'a' && letter <= 'z';
+    const bool capital = letter >= 'A' && letter <= 'Z';
+    const bool in_word = small || capital || static_cast<std::uint8_t>(letter) >= 0x80;
+    if (!in_word || (capital && after_small)) words.emplace_back();
+    if (in_word) words.back() += lower_case({letter});
+    after_small = small;
+  }
+  return words;
+}
+
+}  // namespace
 
 std::string Part::name(int image, std::string_view part) const {
   return names.empty() ? fmt::format("{} image {}", part, image + 1) : names[image];
@@ -39,13 +57,19 @@ Part Parts::*part_named(std::string_view name) {
   return nullptr;
 }
 
-Part Parts::*part_mentioned(std::string_view name) {
-  for (std::size_t start = 0; start < name.size();) {
-    const std::size_t end = std::min(name.find_first_of("_- ", start), name.size());
-    if (Part Parts::*part = part_named(name.substr(start, end - start))) return part;
-    start = end + 1;
+Mention mention_in(std::string_view name) {
+  Mention mention;
+  for (std::string& word : words_of(name)) {
+    for (const std::string_view filler : {"dataset", "set", "data", "images", "image", "imgs", "img"}) {
+      if (word.ends_with(filler)) word.resize(word.size() - filler.size());
+    }
+    if (mention.part == nullptr && part_named(word) != nullptr) {
+      mention.part = part_named(word);
+    } else {
+      mention.subject += word;
+    }
   }
-  return nullptr;
+  return mention;
 }
 
 }  // namespace brood

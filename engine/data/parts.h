@@ -31,12 +31,18 @@ struct Parts {
   Part test;
   std::vector<SkippedFile> skipped;
   std::vector<std::string> empty_classes;
+  bool lost_bands = false;
 };
 
 /// The part that a folder or an array of this name holds, in any letter case; null for any other name.
 Part Parts::*part_named(std::string_view name);
 
-/// The same for the first such word of a name, as in training_set, seg-test and "Val images".
-Part Parts::*part_mentioned(std::string_view name);
+/// What a name such as training_set, seg-test, "Val images", TestData or train2017 says.
+struct Mention {
+  Part Parts::*part = nullptr;  ///< of the first word that names one
+  std::string subject;          ///< the other words, but for those like "set" and "images"
+};
+
+Mention mention_in(std::string_view name);
 
 }  // namespace brood

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <numeric>
+#include <span>
 
 namespace brood {
 namespace {
@@ -45,57 +45,110 @@ Picture with_channels(Picture picture, int channels) {
   return result;
 }
 
-/// The inputs that make one output, and their weights in fixed point.
-struct Taps {
-  int first = 0;
-  std::vector<int> weights;
+/// For each output, the run of inputs that makes it, and their weights in fixed point. They form a triangle,
+/// which widens by the factor of a reduction so that every input counts.
+class Filter {
+ public:
+  struct Taps {
+    std::int64_t first;
+    std::span<const int> weights;
+  };
+
+  Filter(int inputs, int outputs) : taps_(outputs) {
+    const double scale = static_cast<double>(inputs) / outputs;
+    const double reach = std::max(scale, 1.0);
+    const auto nearest = [](double positive) { return static_cast<int>(positive + 0.5); };
+    const auto pitch = static_cast<std::size_t>(2 * reach + 2);
+    weights_.resize(pitch * outputs);
+    for (int output = 0; output < outputs; ++output) {
+      const double centre = (output + 0.5) * scale;
+      const int first = nearest(std::max(centre - reach, 0.0));
+      const int count = std::min(nearest(centre + reach), inputs) - first;
+      const auto height = [&](int tap) {
+        return std::max(1 - std::abs((first + tap - centre + 0.5) * (1 / reach)), 0.0);
+      };
+      double total = 0;
+      for (int tap = 0; tap < count; ++tap) total += height(tap);
+      const std::span<int> weights = std::span(weights_).subspan(output * pitch, count);
+      for (int tap = 0; tap < count; ++tap) weights[tap] = nearest(height(tap) / total * (1 << weight_bits));
+      taps_[output] = {first, weights};
+    }
+  }
+  Filter(const Filter&) = delete;
+  Filter& operator=(const Filter&) = delete;
+
+  const std::vector<Taps>& taps() const { return taps_; }
+
+ private:
+  std::vector<int> weights_;
+  std::vector<Taps> taps_;
 };
 
-/// A triangle, which widens by the factor of a reduction so that every input counts.
-Taps taps_of(int output, int inputs, int outputs) {
-  const double scale = static_cast<double>(inputs) / outputs;
-  const double reach = std::max(scale, 1.0);
-  const double centre = (output + 0.5) * scale;
-  const auto nearest = [](double positive) { return static_cast<int>(std::floor(positive + 0.5)); };
-  Taps taps{std::max(nearest(centre - reach), 0)};
-  std::vector<double> heights(std::min(nearest(centre + reach), inputs) - taps.first);
-  for (int tap = 0; tap < std::ssize(heights); ++tap)
-    heights[tap] = std::max(1 - std::abs((taps.first + tap - centre + 0.5) * (1 / reach)), 0.0);
-  const double total = std::accumulate(heights.begin(), heights.end(), 0.0);
-  taps.weights.reserve(heights.size());
-  for (const double height : heights) taps.weights.push_back(nearest(height / total * (1 << weight_bits)));
-  return taps;
-}
+std::uint8_t rounded(int sum) { return std::min((sum + (1 << (weight_bits - 1))) >> weight_bits, full); }
 
-/// Resamples the middle axis of an array whose innermost axis has `inner` values.
-std::vector<std::uint8_t> resampled(std::vector<std::uint8_t> values, int inputs, int outputs, int inner) {
-  if (inputs == outputs) return values;
-  std::vector<Taps> all_taps(outputs);
-  for (int output = 0; output < outputs; ++output) all_taps[output] = taps_of(output, inputs, outputs);
-  std::vector<std::uint8_t> result(values.size() / inputs * outputs);
-  std::uint8_t* to = result.data();
-  for (std::size_t line = 0; line < values.size(); line += static_cast<std::size_t>(inputs) * inner) {
-    for (const Taps& taps : all_taps) {
-      const std::uint8_t* window = &values[line + static_cast<std::size_t>(taps.first) * inner];
-      for (int place = 0; place < inner; ++place) {
-        int sum = 1 << (weight_bits - 1);
-        for (std::size_t tap = 0; tap < taps.weights.size(); ++tap)
-          sum += taps.weights[tap] * window[tap * inner + place];
-        *to++ = std::min(sum >> weight_bits, full);
+template <int Channels>
+Picture with_width(const Picture& picture, int width) {
+  Picture result = blank({Channels, picture.shape.height, width});
+  const Filter filter(picture.shape.width, width);
+  std::uint8_t* to = result.pixels.data();
+  for (std::int64_t row = 0; row < picture.shape.height; ++row) {
+    for (const auto& [first, weights] : filter.taps()) {
+      const std::uint8_t* from = &picture.pixels[(row * picture.shape.width + first) * Channels];
+      std::array<int, Channels> sums{};
+      for (const int weight : weights) {
+#pragma GCC unroll 4
+        for (int& sum : sums) sum += weight * *from++;
       }
+      for (const int sum : sums) *to++ = rounded(sum);
     }
   }
   return result;
 }
 
+Picture with_height(const Picture& picture, int height) {
+  Picture result = blank({picture.shape.channels, height, picture.shape.width});
+  const Filter filter(picture.shape.height, height);
+  std::vector<int> sums(result.pixels.size() / height);
+  std::uint8_t* to = result.pixels.data();
+  for (const auto& [first, weights] : filter.taps()) {
+    const std::uint8_t* from = &picture.pixels[first * sums.size()];
+    std::ranges::fill(sums, 0);
+    for (const int weight : weights) {
+      for (int& sum : sums) sum += weight * *from++;
+    }
+    to = std::ranges::transform(sums, to, rounded).out;
+  }
+  return result;
+}
+
 Picture stretched(Picture picture, int height, int width) {
-  const ImageShape from = picture.shape;
-  auto rows = resampled(std::move(picture.pixels), from.width, width, from.channels);
-  return {{from.channels, height, width},
-          resampled(std::move(rows), from.height, height, width * from.channels)};
+  constexpr std::array by_channels{with_width<1>, with_width<2>, with_width<3>, with_width<4>};
+  if (picture.shape.width != width) picture = by_channels.at(picture.shape.channels - 1)(picture, width);
+  if (picture.shape.height != height) picture = with_height(picture, height);
+  return picture;
 }
 
 }  // namespace
+
+bool is_grey(const Picture& picture) {
+  if (!has_colour(picture.shape.channels)) return true;
+  const std::vector<std::uint8_t>& pixels = picture.pixels;
+  for (std::size_t red = 0; red < pixels.size(); red += picture.shape.channels) {
+    if (pixels[red] != pixels[red + 1] || pixels[red] != pixels[red + 2]) return false;
+  }
+  return true;
+}
+
+Picture inks_to_rgb(const Picture& inks) {
+  Picture picture{{3, inks.shape.height, inks.shape.width}};
+  picture.pixels.reserve(picture.shape.values());
+  for (std::size_t pixel = 0; pixel < inks.pixels.size(); pixel += 4) {
+    const int light = full - inks.pixels[pixel + 3];
+    for (int ink = 0; ink < 3; ++ink)
+      picture.pixels.push_back(((full - inks.pixels[pixel + ink]) * light + full / 2) / full);
+  }
+  return picture;
+}
 
 Picture upright(Picture picture, int orientation) {
   if (orientation < 2 || orientation > 8) return picture;

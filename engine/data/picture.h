@@ -12,8 +12,16 @@ namespace brood {
 struct Picture {
   ImageShape shape;                  ///< 1 to 4 channels: grey, grey and alpha, RGB, RGBA
   std::vector<std::uint8_t> pixels;  ///< HWC
-  bool from_16_bits = false;         ///< set by decoding only
+  // Set by decoding only.
+  bool from_16_bits = false;
+  bool lost_bands = false;  ///< the file has some that are neither colour nor transparency
 };
+
+/// Whether red, green and blue are equal throughout.
+bool is_grey(const Picture& picture);
+
+/// From four channels of CMYK.
+Picture inks_to_rgb(const Picture& inks);
 
 /// `orientation` is the EXIF tag. Any value but 2 to 8 leaves the picture as it is.
 Picture upright(Picture picture, int orientation);

@@ -138,7 +138,7 @@ void read_png(std::string_view bytes) {
   const std::string file = png_of(bytes);
   const std::optional<Picture> ours = decoded([&] { return decode_plain_png(file); });
   if (!ours) throw BadInput("not a plain PNG");
-  const std::optional<Picture> theirs = decoded([&] { return decode_with_vips(file, Codec::png, 8); });
+  const std::optional<Picture> theirs = decoded([&] { return decode_with_vips(file, Codec::png); });
   const ImageShape shape{4, ours->shape.height, ours->shape.width};
   demand(theirs && fitted(*theirs, shape).pixels == fitted(*ours, shape).pixels, "libvips agrees");
 }

@@ -47,6 +47,15 @@ def test_every_type_and_layout_gives_the_same_images(load, images):
     assert data.training_labels == LABELS.tolist()
 
 
+@pytest.mark.parametrize("store", [np.asarray, np.asfortranarray, lambda array: array.astype(np.float32)])
+def test_arrays_of_many_blocks_keep_their_order(load, store):
+    random = np.random.default_rng(1)
+    images, labels = random.integers(0, 256, (999, 3, 5, 7), dtype=np.uint8), np.arange(999) % 50
+    data = load(x=store(images), y=store(np.eye(50, dtype=np.uint8)[labels]))
+    assert_array_equal(data.training, images.transpose(0, 2, 3, 1))
+    assert data.training_labels == labels.tolist()
+
+
 def test_grey_images_need_no_channel_axis(load):
     for images in (IMAGES[..., 0], IMAGES[..., :1], PLANAR[:, :1]):
         assert_array_equal(load(images, LABELS).training, IMAGES[..., :1])
@@ -109,7 +118,7 @@ def test_unpacked_arrays_load_too(brood, tmp_path):
         ({"x": np.zeros((6, 5, 5, 5))}, "neither"),
         ({"x": IMAGES.reshape(6, -1)}, "reshape"),
         ({"x": IMAGES[:0]}, "empty"),
-        ({"x": IMAGES / 127.5 - 1}, "image . holds the value -.*not standardised"),
+        ({"x": IMAGES / 127.5 - 1}, "image 1 holds the value -.*not standardised"),
         ({"x": IMAGES * 257.0}, "scale is unknown"),
         ({"x": np.where(IMAGES > 250, np.nan, 0.5)}, "value -?nan"),
         ({"x": np.where(IMAGES > 250, 1.6, 0.4)}, "largest value is 1.6"),
@@ -120,6 +129,9 @@ def test_unpacked_arrays_load_too(brood, tmp_path):
         ({"y": LABELS[:5]}, "y.npy.*6 images"),
         ({"y": LABELS / 2}, "label 3 is 0.5"),
         ({"y": np.ones((6, 3))}, "one-hot"),
+        ({"y": np.array(["a", "", "b"])[LABELS]}, "label 3 is empty"),
+        ({"y": np.zeros((6, 100_001), np.uint8)}, "the limit is 100000 classes"),
+        ({"x": np.zeros((100_001, 1, 1), np.uint8), "y": np.arange(100_001)}, "100001 classes"),
         ({"y": LABELS * 0}, "two classes"),
         ({"images": IMAGES}, "images.npy and x.npy"),
         ({"x_test": IMAGES}, "do not pair"),

@@ -1,5 +1,6 @@
 """Image files and archives that Pillow and Python write, against Pillow's reading of them."""
 
+import ctypes
 import gzip
 import io
 import os
@@ -75,12 +76,12 @@ def test_every_kind_of_file_in_one_folder_gives_pillows_pixels(brood, tmp_path, 
         "png": ["1", "L", "LA", "P", "RGB", "RGBA"],
         "jpg": ["L", "RGB"],
         "webp": ["RGB", "RGBA"],
-        "bmp": ["1", "L", "P", "RGB"],
+        "bmp": ["1", "L", "P", "RGB", "RGBA"],
         "gif": ["L", "P"],
-        "tif": ["L", "RGB", "RGBA", "CMYK"],
+        "tif": ["L", "LA", "RGB", "RGBA", "CMYK"],
     }
     for seed, (suffix, mode) in enumerate((s, m) for s in kinds for m in kinds[s]):
-        picture(20 + 7 * seed, 141 - 6 * seed, mode, seed).save(tmp_path / f"{mode}.{suffix}")
+        picture(20 + 7 * seed, 153 - 6 * seed, mode, seed).save(tmp_path / f"{mode}.{suffix}")
     Image.frombytes("CMYK", (50, 40), picture(40, 50, "RGBA").tobytes()).save(tmp_path / "inks.jpg")
     deep = np.asarray(picture(30, 31, "L")).astype(np.uint16) * 256 + 200
     Image.fromarray(deep).save(tmp_path / "16-bit.png")
@@ -88,9 +89,10 @@ def test_every_kind_of_file_in_one_folder_gives_pillows_pixels(brood, tmp_path, 
     picture(33, 45, "LA").save(tmp_path / "with-exif.png", exif=exif(1))
     picture(33, 45).save(tmp_path / "progressive.jpg", progressive=True)
     picture(33, 45).save(tmp_path / "animated.gif", save_all=True, append_images=[picture(33, 45, seed=1)])
+    picture(33, 45, "RGBA").save(tmp_path / "big.tif", big_tiff=True)
     for side in (129, 263, 531):
         picture(side, side + 100).save(tmp_path / f"reduced-{side}.jpg")
-    assert len(assert_as_pillow(brood, tmp_path, shape)) == 29
+    assert len(assert_as_pillow(brood, tmp_path, shape)) == 32
 
 
 @pytest.mark.parametrize(
@@ -136,8 +138,9 @@ def test_every_png_filter_on_every_layout(brood, tmp_path, colour_type, channels
     assert len(assert_as_pillow(brood, tmp_path, (3, height, width))) == 5
 
 
-def test_a_png_with_a_wrong_bit_fails(brood, tmp_path):
-    whole = encoded(picture(6, 6), "png")
+@pytest.mark.parametrize("options", [{}, {"transparency": (0, 0, 0)}])
+def test_a_png_with_a_wrong_bit_fails(brood, tmp_path, options):
+    whole = encoded(picture(6, 6), "png", **options)
     places = range(whole.index(b"IDAT") + 4, whole.index(b"IEND") - 4)
     for place in places:
         (tmp_path / f"{place}.png").write_bytes(
@@ -148,9 +151,78 @@ def test_a_png_with_a_wrong_bit_fails(brood, tmp_path):
 
 
 def test_avif_gives_nearly_pillows_pixels(brood, tmp_path):
-    picture(40, 48).save(tmp_path / "a.avif", quality=90, subsampling="4:4:4")
-    images, _ = brood.files(tmp_path, 3, 20, 24)
-    assert np.abs(images["a.avif"] - load_image(tmp_path / "a.avif", 3, 20, 24).astype(int)).max() <= 2
+    options = {"quality": 90, "subsampling": "4:4:4", "speed": 10}
+    for mode in ("L", "RGB", "RGBA"):
+        picture(40, 48, mode).save(tmp_path / f"{mode}.avif", **options)
+    for tag in STORED:
+        picture(40, 48).save(tmp_path / f"{tag}.avif", exif=exif(tag), **options)
+    (tmp_path / "cut.avif").write_bytes((tmp_path / "RGB.avif").read_bytes()[:-200])
+    images, failures = brood.files(tmp_path, 3, 20, 24)
+    assert list(failures) == ["cut.avif"]
+    errors = {n: np.abs(images[n] - load_image(tmp_path / n, 3, 20, 24).astype(int)).max() for n in images}
+    assert {name: error for name, error in errors.items() if error > 2} == {}
+
+
+@pytest.mark.parametrize("bits", [8, 10])
+def test_heic_gives_nearly_the_picture_that_was_saved(brood, tmp_path, bits):
+    source = tmp_path / ".source.png"
+    picture(64, 96).save(source)
+    # Pillow has no encoder for it.
+    vips = ctypes.CDLL("libvips.so.42")
+    vips.vips_init(b"test")
+    vips.vips_image_new_from_file.restype = ctypes.c_void_p
+    image = ctypes.c_void_p(vips.vips_image_new_from_file(bytes(source), None))
+    if vips.vips_image_write_to_file(image, f"{tmp_path}/a.heic[Q=95,bitdepth={bits}]".encode(), None):
+        pytest.skip("libvips cannot write HEIC here")
+    (tmp_path / "cut.heic").write_bytes((tmp_path / "a.heic").read_bytes()[:-200])
+    images, failures = brood.files(tmp_path, 3, 16, 24)
+    assert "cut short" in failures["cut.heic"]
+    assert np.abs(images["a.heic"] - load_image(source, 3, 16, 24).astype(int)).max() <= 4
+
+
+@pytest.mark.parametrize("big_tiff", [False, True])
+def test_a_tiffs_fourth_band_is_transparency_unless_the_file_says_otherwise(brood, tmp_path, big_tiff):
+    bands = [np.asarray(picture(12, 10, "RGBA", seed)) for seed in range(2)]
+    for name, pixels in zip("ab", bands, strict=True):
+        (tmp_path / name).mkdir()
+        Image.frombytes("RGBX", (10, 12), pixels.tobytes()).save(tmp_path / name / "0.tif", big_tiff=big_tiff)
+    data = brood.data_set(tmp_path)
+    assert_array_equal(data.training, np.array(bands)[..., :3])
+    assert any("bands besides RGB" in line for line in data.audit["findings"])
+    assert_as_pillow(brood, tmp_path / "a", (3, 12, 10))
+
+
+def test_a_tiff_of_bands_that_are_not_colours_is_named(brood, tmp_path):
+    alpha = struct.pack("<HHIH", 338, 3, 1, 2)
+    whole = encoded(picture(8, 8, "LA"), "tiff")
+    (tmp_path / "a.tif").write_bytes(whole.replace(alpha, alpha[:-2] + bytes(2)))
+    assert "not colours" in brood.files(tmp_path, 1, 8, 8)[1]["a.tif"]
+
+
+def test_a_jpeg_fails_where_pixels_are_lost_or_scans_are_endless(brood, tmp_path):
+    whole = encoded(picture(90, 70), "jpeg")
+    scan = whole.index(b"\xff\xda")
+    (tmp_path / "padded.jpg").write_bytes(whole[:scan] + bytes(7) + whole[scan:] + b"trailer")
+    (tmp_path / "holed.jpg").write_bytes(whole[: scan + 100] + whole[-100:])
+    progressive = encoded(picture(90, 70), "jpeg", progressive=True)
+    empty_scan = b"\xff\xda\0\x08\x01\x01\0\0\0\x10" + bytes(20)
+    (tmp_path / "scans.jpg").write_bytes(progressive[:-2] + empty_scan * 100 + progressive[-2:])
+    images, failures = brood.files(tmp_path, 3, 90, 70)
+    assert_array_equal(images["padded.jpg"], load_image(io.BytesIO(whole), 3, 90, 70))
+    assert "damaged" in failures["holed.jpg"]
+    assert "limit of 100 scans" in failures["scans.jpg"]
+
+
+def test_exif_may_have_either_byte_order_or_be_damaged(brood, tmp_path):
+    for name, order in {"II": "<", "MM": ">"}.items():
+        tags = name.encode() + struct.pack(order + "HIHHHIHxxI", 42, 8, 1, ORIENTATION, 3, 1, 6, 0)
+        for size in range(len(tags) + 1):
+            picture(8, 16).save(tmp_path / f"{name}{size}.jpg", exif=b"Exif\0\0" + tags[:size])
+    images, failures = brood.files(tmp_path, 3, 8, 8)
+    assert failures == {}
+    for name in ("II26.jpg", "MM26.jpg", "II0.jpg"):
+        assert_array_equal(images[name], load_image(tmp_path / name, 3, 8, 8))
+    assert not np.array_equal(images["II26.jpg"], images["II0.jpg"])
 
 
 @pytest.mark.parametrize("channels", [1, 3])
@@ -218,19 +290,20 @@ def test_a_file_cut_short_fails_alone(brood, tmp_path, codec):
 
 
 def test_a_header_that_claims_billions_of_pixels_is_refused(brood, tmp_path):
-    def png(side):
+    def png(height, width):
         data = encoded(picture(8, 8), "png")
-        header = b"IHDR" + struct.pack(">II", side, side) + data[24:29]
+        header = b"IHDR" + struct.pack(">II", width, height) + data[24:29]
         return data[:12] + header + struct.pack(">I", zlib.crc32(header)) + data[33:]
 
     jpeg, bmp = bytearray(encoded(picture(8, 8), "jpeg")), bytearray(encoded(picture(8, 8), "bmp"))
     struct.pack_into(">HH", jpeg, jpeg.index(b"\xff\xc0") + 5, 60_000, 60_000)
     struct.pack_into("<II", bmp, 18, 2**31 - 1, 2**31 - 1)
-    for name, data in {"a.png": png(2_000_000), "a.jpg": jpeg, "a.bmp": bmp, "b.png": png(15_000)}.items():
+    files = {"a.png": png(99_000, 99_000), "b.png": png(15_000, 15_000), "c.png": png(100_001, 1)}
+    for name, data in (files | {"a.jpg": jpeg, "a.bmp": bmp}).items():
         (tmp_path / name).write_bytes(data)
     _, failures = brood.files(tmp_path, 3, 8, 8)
     assert "cut short" in failures.pop("b.png")
-    assert len(failures) == 3
+    assert len(failures) == 4
     assert all("the limit is 250 million" in cause for cause in failures.values())
 
 
@@ -277,6 +350,26 @@ def test_a_damaged_archive_is_refused(brood, pets, tmp_path, kind):
             brood.data_set(archive)
 
 
+def test_a_tar_file_that_is_cut_between_two_entries_is_refused(brood, pets, tmp_path):
+    archive = Path(shutil.make_archive(str(tmp_path / "archive"), "tar", pets))
+    with tarfile.open(archive) as file:
+        last = file.getmembers()[-1].offset
+    archive.write_bytes(archive.read_bytes()[:last])
+    with pytest.raises(Refusal, match="archive.tar: it is cut short"):
+        brood.data_set(archive)
+
+
+def test_an_archive_of_long_or_deep_names_is_refused(brood, tmp_path):
+    # Each of an entry's folders has a path of its own.
+    names = (f"{number}/" + ("a" * 4000 + "/") * 63 for number in range(40))
+    long = gzip.compress(b"".join(tarfile.TarInfo(name).tobuf(tarfile.GNU_FORMAT) for name in names))
+    deep = gzip.compress(tarfile.TarInfo("a/" * 65).tobuf())
+    for contents, message in {long: "names take more than the limit", deep: "more than 64 deep"}.items():
+        (tmp_path / "names.tgz").write_bytes(contents)
+        with pytest.raises(Refusal, match=message):
+            brood.data_set(tmp_path / "names.tgz")
+
+
 @pytest.mark.parametrize("target", ["fox", "../../elsewhere"])
 def test_a_link_to_a_folder_in_an_archive_is_refused_by_name(brood, pets, tmp_path, target):
     (pets / "train" / "wolf").symlink_to(target)
@@ -313,10 +406,10 @@ def test_only_16_bit_files_are_refused_for_few_levels(brood, tmp_path, dtype, lo
         assert_array_equal(brood.data_set(tmp_path).training[..., 0], images >> 8 * (images.itemsize - 1))
 
 
-@pytest.mark.parametrize("name", ["cat/huge.png", ".hidden"])
-def test_an_archive_that_claims_terabytes_is_refused(brood, tmp_path, name):
+@pytest.mark.parametrize(("name", "size"), [("cat/huge.png", 2**42), (".hidden", 2**42), ("bomb", 2**30 + 1)])
+def test_an_archive_that_claims_far_more_than_its_size_is_refused(brood, tmp_path, name, size):
     entry = tarfile.TarInfo(name)
-    entry.size = 2**42
+    entry.size = size
     (tmp_path / "huge.tar").write_bytes(entry.tobuf(tarfile.GNU_FORMAT) + bytes(10240))
     with pytest.raises(Refusal, match="more than the limit"):
         brood.data_set(tmp_path / "huge.tar")

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <new>
 
+#include "engine/data/picture.h"
+
 namespace brood::report {
 namespace {
 
@@ -33,39 +35,29 @@ std::string deflated(const std::string& data) {
   return packed.substr(0, size);
 }
 
-/// PNG's unfiltered rows of the `small` image, each of whose pixels is the mean of those that it covers.
-std::string scanlines(std::span<const std::uint8_t> pixels, ImageShape shape, ImageShape small) {
-  const auto mean = [&](int row, int column, int channel) {
-    int sum = 0;
-    int count = 0;
-    for (int y = row * shape.height / small.height; y < (row + 1) * shape.height / small.height; ++y) {
-      for (int x = column * shape.width / small.width; x < (column + 1) * shape.width / small.width; ++x) {
-        sum += pixels[(y * shape.width + x) * shape.channels + channel];
-        ++count;
-      }
-    }
-    return static_cast<char>(sum / count);
-  };
+/// PNG's unfiltered rows, of the picture's first `channels`.
+std::string scanlines(const Picture& picture, int channels) {
   std::string lines;
-  for (int row = 0; row < small.height; ++row) {
+  auto pixel = picture.pixels.begin();
+  for (int row = 0; row < picture.shape.height; ++row) {
     lines += '\0';
-    for (int column = 0; column < small.width; ++column) {
-      for (int channel = 0; channel < small.channels; ++channel) lines += mean(row, column, channel);
-    }
+    for (int column = 0; column < picture.shape.width; ++column, pixel += picture.shape.channels)
+      lines.append(pixel, pixel + channels);
   }
   return lines;
 }
 
 std::string png(std::span<const std::uint8_t> pixels, ImageShape shape) {
   const int side = std::max({shape.height, shape.width, longest_side});
-  const ImageShape small{shape.channels >= 3 ? 3 : 1, std::max(1, shape.height * longest_side / side),
+  const ImageShape small{shape.channels, std::max(1, shape.height * longest_side / side),
                          std::max(1, shape.width * longest_side / side)};
+  const int shown = shape.channels >= 3 ? 3 : 1;
+  const std::string lines = scanlines(fitted({shape, {pixels.begin(), pixels.end()}}, small), shown);
   constexpr char bit_depth = 8;
-  const char colour_type = small.channels == 3 ? 2 : 0;
+  const char colour_type = shown == 3 ? 2 : 0;
   const std::string header =
       big_endian(small.width) + big_endian(small.height) + std::string{bit_depth, colour_type, 0, 0, 0};
-  return "\x89PNG\r\n\x1A\n" + chunk("IHDR", header) +
-         chunk("IDAT", deflated(scanlines(pixels, shape, small))) + chunk("IEND", "");
+  return "\x89PNG\r\n\x1A\n" + chunk("IHDR", header) + chunk("IDAT", deflated(lines)) + chunk("IEND", "");
 }
 
 std::string base64(std::string_view bytes) {

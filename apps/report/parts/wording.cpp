@@ -19,15 +19,6 @@ std::string shell_word(const std::string& word) {
 
 std::string percent(double share, int decimals) { return fmt::format("{:.{}f}%", 100 * share, decimals); }
 
-std::string grouped(std::int64_t count) {
-  return count < 1000 ? std::to_string(count) : fmt::format("{},{:03}", grouped(count / 1000), count % 1000);
-}
-
-std::string counted(std::int64_t count, std::string_view noun, std::string_view plural) {
-  if (count != 1 && !plural.empty()) return fmt::format("{} {}", grouped(count), plural);
-  return fmt::format("{} {}{}", grouped(count), noun, count == 1 ? "" : "s");
-}
-
 std::string compact(double number) {
   double scaled = number;
   for (const std::string_view suffix : {"", "k", "M", "G", "T"}) {

@@ -6,14 +6,12 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/wording.h"
+
 namespace brood::report {
 
 /// 92.71%
 std::string percent(double share, int decimals = 2);
-/// 75,786
-std::string grouped(std::int64_t count);
-/// "1 image", "2,000 images". The plural is the noun and an s, unless it is given.
-std::string counted(std::int64_t count, std::string_view noun, std::string_view plural = {});
 /// Three significant digits: 0.0312, 75.8k, 1.2M.
 std::string compact(double number);
 /// 0.25 s, 45 s, 3 min 20 s, 2 h 5 min.

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <optional>
 #include <stdexcept>
-#include <string>
 #include <string_view>
 
 #include "engine/data/picture.h"
@@ -28,17 +27,18 @@ std::optional<Codec> codec_of(std::string_view bytes);
 Picture decode_picture(std::string_view bytes, int least_side);
 
 // The parts of `decode_picture`.
-Picture decode_with_vips(std::string_view bytes, Codec codec, int least_side);
-/// Returns nothing for a file with EXIF data, a transparent colour, 16 bits, interlacing, or any flaw.
-std::optional<Picture> decode_plain_png(std::string_view bytes);
-/// Returns nothing for a file with EXIF data, in CMYK, large enough to be reduced, or with any flaw.
-std::optional<Picture> decode_plain_jpeg(std::string_view bytes, int least_side);
+Picture decode_jpeg(std::string_view bytes, int least_side);
 Picture decode_bmp(std::string_view bytes);
+/// Returns nothing for a file with EXIF data, a transparent colour, 16 bits, interlacing, or an oddity.
+std::optional<Picture> decode_plain_png(std::string_view bytes);
+Picture decode_with_vips(std::string_view bytes, Codec codec);
 
-/// 1, 2, 4 or 8.
-int jpeg_reduction(int width, int height, int least_side);
+/// The first value of a tag in the first directory of a TIFF file, or of EXIF data, which has the same form.
+std::optional<std::uint64_t> tiff_tag(std::string_view bytes, std::uint64_t tag);
+
 /// Throws Undecodable past the limit, to be called before anything of that size is allocated.
 void check_claimed_size(std::int64_t width, std::int64_t height);
 [[noreturn]] void refuse_damaged();
+[[noreturn]] void refuse_samples();
 
 }  // namespace brood

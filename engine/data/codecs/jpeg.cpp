@@ -1,7 +1,12 @@
 #include <cstdio>
 // jpeglib.h needs FILE to be declared.
 #include <jpeglib.h>
+// And this needs jpeglib.h.
+#include <fmt/format.h>
+#include <jerror.h>
 
+#include <algorithm>
+#include <array>
 #include <csetjmp>
 
 #include "engine/data/codecs/codecs.h"
@@ -9,7 +14,17 @@
 namespace brood {
 namespace {
 
-/// libjpeg reports trouble by longjmp, so `read` holds nothing with a destructor.
+constexpr int exif_marker = JPEG_APP0 + 1;
+/// Encoders write about 10. Each costs a pass over the whole image, for a few bytes of the file.
+constexpr int max_scans = 100;
+
+/// After these warnings libjpeg makes pixels up. The others are about oddities of sound files.
+bool loses_pixels(int warning) {
+  constexpr std::array losses{JWRN_JPEG_EOF, JWRN_HIT_MARKER, JWRN_HUFF_BAD_CODE, JWRN_MUST_RESYNC};
+  return std::ranges::find(losses, warning) != losses.end();
+}
+
+/// libjpeg reports trouble by longjmp, so what `read` calls holds nothing with a destructor.
 class JpegReader {
  public:
   JpegReader() {
@@ -17,53 +32,89 @@ class JpegReader {
     jpeg_.client_data = this;
     errors_.error_exit = give_up;
     errors_.emit_message = [](j_common_ptr jpeg, int level) {
-      if (level < 0) give_up(jpeg);  // a warning
+      if (level < 0 && loses_pixels(jpeg->err->msg_code)) give_up(jpeg);
+    };
+    monitor_.progress_monitor = [](j_common_ptr jpeg) {
+      if (owner(jpeg).jpeg_.input_scan_number > max_scans) give_up(jpeg);
     };
   }
   JpegReader(const JpegReader&) = delete;
   JpegReader& operator=(const JpegReader&) = delete;
   ~JpegReader() { jpeg_destroy_decompress(&jpeg_); }
 
-  bool read(std::string_view bytes, int least_side, Picture& picture) {
-    constexpr int exif_marker = JPEG_APP0 + 1;
-    if (setjmp(escape_) != 0) return false;
-    jpeg_create_decompress(&jpeg_);
-    jpeg_mem_src(&jpeg_, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
-    jpeg_save_markers(&jpeg_, exif_marker, 1);
-    jpeg_read_header(&jpeg_, TRUE);
-    picture.shape = {jpeg_.num_components, static_cast<int>(jpeg_.image_height),
-                     static_cast<int>(jpeg_.image_width)};
-    const bool grey_or_rgb = jpeg_.out_color_space == JCS_GRAYSCALE || jpeg_.out_color_space == JCS_RGB;
-    const bool reduced = jpeg_reduction(picture.shape.width, picture.shape.height, least_side) > 1;
-    if (jpeg_.marker_list != nullptr || !grey_or_rgb || reduced) return false;
-
-    check_claimed_size(picture.shape.width, picture.shape.height);
-    picture.pixels.resize(picture.shape.values());
-    const std::size_t row_bytes = picture.pixels.size() / picture.shape.height;
-    jpeg_start_decompress(&jpeg_);
-    while (jpeg_.output_scanline < jpeg_.output_height) {
-      JSAMPROW row = &picture.pixels[jpeg_.output_scanline * row_bytes];
-      jpeg_read_scanlines(&jpeg_, &row, 1);
+  Picture read(std::string_view bytes, int least_side) {
+    if (setjmp(escape_) != 0) refuse();
+    read_header(bytes, least_side);
+    read_rows();
+    if (jpeg_.out_color_space == JCS_CMYK) {
+      for (std::uint8_t& ink : picture_.pixels) ink = 255 - ink;  // as Adobe stores them, and so everyone
+      picture_ = inks_to_rgb(picture_);
     }
-    return true;
+    return upright(std::move(picture_), orientation());
   }
 
  private:
-  static void give_up(j_common_ptr jpeg) {
-    std::longjmp(static_cast<JpegReader*>(jpeg->client_data)->escape_, 1);
+  static JpegReader& owner(j_common_ptr jpeg) { return *static_cast<JpegReader*>(jpeg->client_data); }
+  static void give_up(j_common_ptr jpeg) { std::longjmp(owner(jpeg).escape_, 1); }
+
+  [[noreturn]] void refuse() const {
+    if (errors_.msg_code == JERR_OUT_OF_MEMORY) throw std::bad_alloc();
+    if (jpeg_.input_scan_number > max_scans)
+      throw Undecodable(fmt::format("it has more than the limit of {} scans", max_scans));
+    if (jpeg_.data_precision > 8 || errors_.msg_code == JERR_SOF_UNSUPPORTED)
+      throw Undecodable("it is a 12-bit or lossless JPEG; save it as PNG");
+    refuse_damaged();
+  }
+
+  void read_header(std::string_view bytes, int least_side) {
+    jpeg_create_decompress(&jpeg_);
+    jpeg_.progress = &monitor_;
+    jpeg_mem_src(&jpeg_, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
+    jpeg_save_markers(&jpeg_, exif_marker, 0xFFFF);
+    jpeg_read_header(&jpeg_, TRUE);
+    if (jpeg_.out_color_space == JCS_UNKNOWN) refuse_samples();
+    const auto height = static_cast<int>(jpeg_.image_height);
+    const auto width = static_cast<int>(jpeg_.image_width);
+    check_claimed_size(width, height);
+    int reduction = 8;
+    while (reduction > 1 && std::min(width, height) / reduction < least_side) reduction /= 2;
+    jpeg_.scale_num = 1;
+    jpeg_.scale_denom = reduction;
+    picture_.shape = {jpeg_.num_components, height / reduction, width / reduction};
+  }
+
+  /// libjpeg rounds a reduced size up. The next row overwrites the pixel that this adds to each.
+  void read_rows() {
+    const auto [channels, height, width] = picture_.shape;
+    jpeg_start_decompress(&jpeg_);
+    picture_.pixels.resize(picture_.shape.values() + channels);
+    for (std::int64_t line = 0; line < height; ++line) {
+      JSAMPROW row = &picture_.pixels[line * width * channels];
+      jpeg_read_scanlines(&jpeg_, &row, 1);
+    }
+    picture_.pixels.resize(picture_.shape.values());
+  }
+
+  int orientation() const {
+    constexpr std::string_view exif("Exif\0\0", 6);
+    constexpr int orientation_tag = 274;
+    for (jpeg_saved_marker_ptr marker = jpeg_.marker_list; marker != nullptr; marker = marker->next) {
+      const std::string_view contents(reinterpret_cast<const char*>(marker->data), marker->data_length);
+      if (contents.starts_with(exif))
+        return static_cast<int>(tiff_tag(contents.substr(exif.size()), orientation_tag).value_or(1));
+    }
+    return 1;
   }
 
   jpeg_decompress_struct jpeg_{};
   jpeg_error_mgr errors_{};
+  jpeg_progress_mgr monitor_{};
   std::jmp_buf escape_{};
+  Picture picture_;
 };
 
 }  // namespace
 
-std::optional<Picture> decode_plain_jpeg(std::string_view bytes, int least_side) {
-  Picture picture;
-  if (!JpegReader().read(bytes, least_side, picture)) return std::nullopt;
-  return picture;
-}
+Picture decode_jpeg(std::string_view bytes, int least_side) { return JpegReader().read(bytes, least_side); }
 
 }  // namespace brood

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <cstring>
 #include <memory>
 
 #include "engine/data/codecs/codecs.h"
@@ -16,6 +17,7 @@ struct Chunks {
   std::string_view header;
   std::string_view palette;
   std::string data;
+  bool plain = true;
 };
 
 struct Header {
@@ -32,20 +34,22 @@ std::uint32_t word_at(std::string_view bytes, std::size_t offset) {
   return word;
 }
 
-/// A chunk is its length, its type, its contents, and a checksum of the last two.
+/// A chunk is its length, its type, its contents, and a checksum of the last two. Those of every file are
+/// checked here, because libvips before 8.16 does not check them where it uses libspng.
 std::optional<Chunks> read_chunks(std::string_view bytes) {
   constexpr std::size_t signature_length = 8;
   constexpr std::size_t framing = 12;
   Chunks chunks;
   for (bytes.remove_prefix(signature_length); bytes.size() >= framing;) {
     const std::size_t length = word_at(bytes, 0);
-    if (length > bytes.size() - framing ||
-        libdeflate_crc32(0, &bytes[4], 4 + length) != word_at(bytes, 8 + length))
-      break;
+    if (length > bytes.size() - framing) break;
     const std::string_view type = bytes.substr(4, 4);
     const std::string_view contents = bytes.substr(8, length);
-    if (type == "IEND") return chunks;
-    if (type == "eXIf" || type == "tRNS") break;
+    if (type == "IEND") return chunks.plain ? std::optional(std::move(chunks)) : std::nullopt;
+    const bool critical = type[0] <= 'Z';
+    if (critical && libdeflate_crc32(0, &bytes[4], 4 + length) != word_at(bytes, 8 + length))
+      refuse_damaged();
+    if (type == "eXIf" || type == "tRNS") chunks.plain = false;
     if (type == "IHDR") chunks.header = contents;
     if (type == "PLTE") chunks.palette = contents;
     if (type == "IDAT") chunks.data += contents;
@@ -105,12 +109,25 @@ bool unfilter(int filter, std::uint8_t* row, const std::uint8_t* above, std::siz
   return filter <= 4;
 }
 
+/// The rows lose the filter that each starts with.
+bool unfilter_all(std::vector<std::uint8_t>& rows, const Header& header) {
+  const std::size_t row_bytes = header.row_bytes();
+  const std::vector<std::uint8_t> zeros(row_bytes);
+  const std::uint8_t* above = zeros.data();
+  std::uint8_t* row = rows.data();
+  for (std::size_t start = 0; start < rows.size(); start += 1 + row_bytes, row += row_bytes) {
+    const int filter = rows[start];
+    std::memmove(row, &rows[start + 1], row_bytes);
+    if (!unfilter(filter, row, above, row_bytes, header.stored.channels)) return false;
+    above = row;
+  }
+  rows.resize(row_bytes * header.stored.height);
+  return true;
+}
+
+/// Of a palette's indices, or of grey with fewer than 8 bits.
 bool append_row(const std::uint8_t* row, const Header& header, std::string_view palette,
                 std::vector<std::uint8_t>& pixels) {
-  if (header.bits == 8 && !header.indexed) {
-    pixels.insert(pixels.end(), row, row + header.row_bytes());
-    return true;
-  }
   const std::size_t largest = (1U << header.bits) - 1;
   for (std::int64_t bit = 0; bit < std::int64_t{header.stored.width} * header.bits; bit += header.bits) {
     const std::size_t value = row[bit / 8] >> (8 - header.bits - bit % 8) & largest;
@@ -134,20 +151,14 @@ std::optional<Picture> decode_plain_png(std::string_view bytes) {
   if (!header) return std::nullopt;
   const auto [channels, height, width] = header->stored;
   const std::size_t row_bytes = header->row_bytes();
-  std::vector<std::uint8_t> rows =
-      inflated(chunks->data, (1 + row_bytes) * height);  // each starts with its filter
-  if (rows.empty()) return std::nullopt;
+  std::vector<std::uint8_t> rows = inflated(chunks->data, (1 + row_bytes) * height);
+  if (rows.empty() || !unfilter_all(rows, *header)) return std::nullopt;
+  if (header->bits == 8 && !header->indexed) return Picture{header->stored, std::move(rows)};
 
   Picture picture{{header->indexed ? 3 : channels, height, width}};
   picture.pixels.reserve(picture.shape.values());
-  const std::vector<std::uint8_t> zeros(row_bytes);
-  const std::uint8_t* above = zeros.data();
-  for (std::size_t start = 0; start < rows.size(); start += 1 + row_bytes) {
-    std::uint8_t* row = &rows[start + 1];
-    if (!unfilter(rows[start], row, above, row_bytes, channels) ||
-        !append_row(row, *header, chunks->palette, picture.pixels))
-      return std::nullopt;
-    above = row;
+  for (std::size_t start = 0; start < rows.size(); start += row_bytes) {
+    if (!append_row(&rows[start], *header, chunks->palette, picture.pixels)) return std::nullopt;
   }
   return picture;
 }

@@ -20,6 +20,8 @@ constexpr auto signatures = std::to_array<Signature>({
     {"GIF8?a", Codec::gif},
     {"II*\0"sv, Codec::tiff},
     {"MM\0*"sv, Codec::tiff},
+    {"II+\0"sv, Codec::tiff},
+    {"MM\0+"sv, Codec::tiff},
     {"????ftyphei", Codec::heif},
     {"????ftypmif1", Codec::heif},
     {"????ftypavif", Codec::heif},

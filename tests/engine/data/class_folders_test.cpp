@@ -148,6 +148,48 @@ TEST_F(ClassFolders, ClassesThatMentionAPartStayClasses) {
   EXPECT_TRUE(says(load(), "named like parts of the data: test (3)"));
 }
 
+TEST_F(ClassFolders, PartsThatHoldNoClassFoldersAreNotTakenForClasses) {
+  for (const Names& names : {Names{"training_set", "test_set"},
+                             {"train", "test1"},
+                             {"TrainImages", "TestData"},
+                             {"trainset", "valset"},
+                             {"seg_train", "seg_test", "seg_pred"},
+                             {"train", "test", "sample"},
+                             {"train_cats", "test_cats", "train_dogs", "test_dogs"}}) {
+    for (const std::string& name : names) add(name, 2);
+    EXPECT_TRUE(refused({"seem to be parts", "/CLASS/IMAGE"})) << names.front();
+    for (const std::string& name : names) fs::remove_all(folder / name);
+  }
+}
+
+TEST_F(ClassFolders, APartsNameMayBeJoinedToAYearOrAnotherWord) {
+  for (const char* name : {"train2017/a", "train2017/b", "valset/a", "TestImages/b"}) add(name, 3);
+  const DataSet data = load();
+  EXPECT_EQ(counts_of(data, &ClassCount::validation), (Counts{3, 0}));
+  EXPECT_EQ(counts_of(data, &ClassCount::test), (Counts{0, 3}));
+}
+
+TEST_F(ClassFolders, OneColouredImageAmongManyGreyOnesKeepsItsColour) {
+  for (int image = 100; image < 200; ++image)
+    write_nested(folder, (image < 150 ? "a/" : "b/") + std::to_string(image), bmp_image(image, 8, 8, true));
+  const DataSet grey = load();
+  EXPECT_EQ(grey.training->shape.channels, 1);
+  const fs::path last = folder.write("b/last", bmp_image(0));
+  const DataSet coloured = load();
+  EXPECT_EQ(subset(*coloured.training, Counts{100}).pixels, decode_image_files({&last, 1}, {3, 8, 8}).pixels);
+  EXPECT_EQ(coloured.training->pixels[3 * 99 + 2], grey.training->pixels[99]);
+}
+
+TEST_F(ClassFolders, FoldersNestedPastTheLimitAreRefused) {
+  add("a", 2);
+  std::string deep = "b";
+  for (int level = 0; level < 64; ++level) deep += "/x";
+  add(deep, 2);
+  EXPECT_EQ(load().training->count(), 4);
+  add(deep + "/x", 1);
+  EXPECT_TRUE(refused({"more than 64 deep"}));
+}
+
 TEST_F(ClassFolders, AClassNameThatIsNotUtf8IsRefused) {
   add("a", 2);
   add("\xA2\xAE", 2);
@@ -351,7 +393,7 @@ TEST_F(ClassFolders, ProgressReachesTheEndOnce) {
 
 TEST(HostMemory, ImagesThatDoNotFitAreRefusedBeforeAnyIsRead) {
   const std::vector<fs::path> files(200'000, "absent.png");
-  EXPECT_TRUE(refuses([&] { decode_image_files(files, {3, 4096, 4096}); }, {"9600000 MiB", "--image-size"}));
+  EXPECT_TRUE(refuses([&] { decode_image_files(files, {3, 4096, 4096}); }, {"9600019 MiB", "--image-size"}));
 }
 
 }  // namespace
