@@ -1,5 +1,6 @@
 """Each stage yields rows of the final table as they become known."""
 
+import os
 import shlex
 import statistics
 import sys
@@ -21,9 +22,27 @@ sys.path.append(str(PEER))
 from genomes import read_genomes  # noqa: E402
 
 SANITIZED_TESTS = {
-    "memcheck": "Networks.*/direct_PoolsOfOddSides:Networks.*/composed_PoolsOfOddSides:SvmSolver.Honours*",
-    "racecheck": "Ops.*/direct_PoolsOfOddSides:SvmSolver.ReportsTheIterationCap",
+    "memcheck": [
+        "Networks.*/direct_PoolsOfOddSides",
+        "Networks.*/composed_PoolsOfOddSides",
+        "Networks.*/direct_Stem*",
+        "Networks.*/direct_MuonOfMixedShapes",
+        "SvmSolver.Honours*",
+        "SvmSolver.NeverPredicts*",
+    ],
+    "racecheck": [
+        "Ops.*/direct_PoolsOfOddSides",
+        "BackEnd.APreparedStep*/direct",
+        "SvmSolver.ReportsTheIterationCap",
+    ],
+    "synccheck": ["BackEnd.APreparedStep*/direct", "SvmSolver.Honours*"],
 }
+# Those whose outcome the device could change, and that need no quiet card.
+COMMAND_TESTS = {
+    "command_tests": "*KilledAndResumed*:*LanesAndDevices*",
+    "svm_command_tests": "*KilledAndResumed*:*Interrupt*:*AsInLibsvm*:*FeatureGenes*",
+}
+CARD_GENOMES = ("S2-C16x2-Pmax-C32x1", "S2-B16x1-Pavg", "S4-D8x2-Pmax", "S2-R16x1-F")
 ACCURACY_RECIPE = shlex.split(
     "--genome B32x1-Pmax-D16x3-Pmax-R128x1 --batch 128 --rate 0.1 --warmup 0.2 --momentum 0.9 "
     "--nesterov true --weight-decay 5e-4 --decay-norms false --label-smoothing 0.1 --padding 4 --flip true"
@@ -52,12 +71,19 @@ def data_folder(options: Namespace) -> Path:
     return options.data
 
 
-def test_binaries(options: Namespace) -> list[Path]:
-    kinds = ["cpu"] if options.device == "cpu" else ["gpu", "cuda"]
-    binaries = [path for kind in kinds for path in sorted(options.binaries.glob(f"brood_{kind}*_tests"))]
-    if not binaries:
-        raise StageFailed(f"{options.binaries} holds no brood_{kinds[0]}_tests")
-    return binaries
+def test_row(runner: Runner, binary: Path, pattern: str) -> Row:
+    verdicts = run_tests(runner, binary, pattern)
+    counts = Counter(verdicts.values())
+    text = ", ".join(f"{count} {verdict}" for verdict, count in sorted(counts.items()))
+    rest = {name: verdict for name, verdict in sorted(verdicts.items()) if verdict != "passed"}
+    # Without a card, all would be skipped.
+    return Row(binary.name, text or "no test matches", set(counts) - {"skipped"} == {"passed"}, rest)
+
+
+def tune(runner: Runner, options: Namespace) -> Rows:
+    """First, so that the card is idle, and so that all later processes find one table."""
+    outcome = runner.run([options.binaries / "brood", "tune", "--device", options.device])
+    yield Row("", "done" if outcome.status == 0 else outcome.ending(), outcome.status == 0)
 
 
 def tests(runner: Runner, options: Namespace) -> Rows:
@@ -67,15 +93,10 @@ def tests(runner: Runner, options: Namespace) -> Rows:
         f"--binaries={options.binaries}",
         f"--device={options.device}",
     ]
-    binaries = test_binaries(options)
-    with ThreadPoolExecutor(len(binaries) + 1) as pool:
+    binary = options.binaries / ("brood_cpu_tests" if options.device == "cpu" else "brood_gpu_tests")
+    with ThreadPoolExecutor(1) as pool:
         crossed = pool.submit(runner.run, cross_check)
-        found = pool.map(lambda binary: run_tests(runner, binary, options.filter), binaries)
-        for binary, verdicts in zip(binaries, found, strict=True):
-            counts = Counter(verdicts.values())
-            text = ", ".join(f"{count} {verdict}" for verdict, count in sorted(counts.items()))
-            rest = {name: verdict for name, verdict in sorted(verdicts.items()) if verdict != "passed"}
-            yield Row(binary.name, text or "no test matches --filter", not rest, rest)
+        yield test_row(runner, binary, options.filter)
     yield Row("PyTorch cross-check", crossed.result().ending(), crossed.result().status == 0)
 
 
@@ -86,27 +107,45 @@ def sanitizer(runner: Runner, options: Namespace) -> Rows:
 
     def sanitize(tool: str) -> Row:
         command = ["compute-sanitizer", f"--tool={tool}", "--error-exitcode=1", "--print-limit=10"]
-        outcome = runner.run(
-            [*command, options.binaries / "brood_gpu_tests", f"--gtest_filter={SANITIZED_TESTS[tool]}"]
-        )
+        pattern = ":".join(SANITIZED_TESTS[tool])
+        outcome = runner.run([*command, options.binaries / "brood_gpu_tests", f"--gtest_filter={pattern}"])
         return Row(tool, outcome.ending(), outcome.status == 0 and "[       OK ]" in outcome.output)
 
     with ThreadPoolExecutor() as pool:
         yield from pool.map(sanitize, SANITIZED_TESTS)
 
 
+def commands(runner: Runner, options: Namespace) -> Rows:
+    os.environ["BROOD_TEST_DEVICE"] = options.device
+    for name, pattern in COMMAND_TESTS.items():
+        yield test_row(runner, options.binaries / name, pattern)
+
+
 def search(runner: Runner, options: Namespace) -> Rows:
     with tempfile.TemporaryDirectory() as folder:
-        words = [
-            "search",
-            data_folder(options),
-            "--out",
-            Path(folder, "run"),
-            *shlex.split(options.search_options),
-        ]
+        run = Path(folder, "run")
+        words = ["search", data_folder(options), "--out", run, *shlex.split(options.search_options)]
         found = runner.result_of(brood(options, *words))
-    text = "{test_accuracy:.2%} on the test set, {evaluations} evaluations, {seconds:.0f} s: {genome}"
-    yield Row(options.data.name, text.format(**found), details=found)
+        text = "{test_accuracy:.2%} on the test set, {evaluations} evaluations, {seconds:.0f} s: {genome}"
+        yield Row(options.data.name, text.format(**found), details=found)
+        for batch in (1, 256):
+            timed = runner.result_of(brood(options, "bench", "predict", run, "--batch", batch))
+            text = "{milliseconds_per_batch:.2f} ms, {images_per_second:,.0f} images/s"
+            yield Row(f"predicting {batch}", text.format(**timed), details=timed)
+
+
+def cards(runner: Runner, options: Namespace) -> Rows:
+    """Every card passes its self-test, and together they score as the first does alone."""
+    found = runner.result_of([options.binaries / "brood", "doctor", "--json"])["devices"]
+    names = [one["device"] for one in found if one["device"].startswith(options.device)]
+    together = ",".join(names if len(names) > 1 else 2 * names)
+    with tempfile.NamedTemporaryFile("w", suffix=".txt") as file:
+        print(*CARD_GENOMES, sep="\n", file=file, flush=True)
+        command = [options.binaries / "brood", "evaluate", data_folder(options), "--genomes", file.name]
+        command += shlex.split("--json --lanes 1 --epochs 1 --train-limit 2000 --validation-limit 500")
+        alone, shared = (runner.result_of([*command, "--device", name]) for name in (names[0], together))
+    same = alone["results"] == shared["results"]
+    yield Row(together, f"{'the same scores as' if same else 'other scores than'} {names[0]} alone", same)
 
 
 def time_brood(runner: Runner, options: Namespace, genomes: list[str]) -> dict:
@@ -194,14 +233,17 @@ def svm(runner: Runner, options: Namespace) -> Rows:
         yield Row(Path(table).name, outcome.ending(), outcome.status == 0)
 
 
-# With its limit in seconds. Those of the default stages add up to under eight minutes.
+# With its limit in seconds.
 STAGES: dict[str, tuple[Callable[[Runner, Namespace], Rows], int]] = {
-    "tests": (tests, 150),
-    "sanitizer": (sanitizer, 15),
-    "search": (search, 40),
+    "tune": (tune, 30),
+    "tests": (tests, 180),
+    "sanitizer": (sanitizer, 60),
+    "commands": (commands, 90),
+    "search": (search, 50),
+    "cards": (cards, 40),
     "lanes": (lanes, 25),
+    "svm": (svm, 400),
     "peer": (peer, 245),
     "accuracy": (accuracy, 240),
-    "svm": (svm, 400),
 }
-DEFAULT_STAGES = [name for name in STAGES if name not in ("accuracy", "svm")]
+DEFAULT_STAGES = [name for name in STAGES if name not in ("peer", "accuracy")]

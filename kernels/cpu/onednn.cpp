@@ -8,6 +8,11 @@
 namespace brood::cpu {
 namespace {
 
+// Its own threads would change a weight gradient's bits, and brood can switch off only OpenMP's.
+static_assert(DNNL_CPU_THREADING_RUNTIME == DNNL_RUNTIME_OMP ||
+                  DNNL_CPU_THREADING_RUNTIME == DNNL_RUNTIME_SEQ,
+              "brood needs a oneDNN that was built for OpenMP, or for no threads");
+
 using Layout = dnnl::memory::desc;
 using Tag = dnnl::memory::format_tag;
 

@@ -243,6 +243,24 @@ TEST_P(BackEnd, PredictsTheFirstOfEqualClasses) {
   EXPECT_EQ(check_in_lockstep(rig, rig.program.evaluation.ops), "");
 }
 
+TEST_P(BackEnd, ReadsImagesPastFourGigabytes) {
+  // The rig's images stand at the end of a set of which nothing else is read.
+  const auto first_batch_after = [&](int unread) {
+    Rig rig = make_rig(every_unit);
+    ImageSpan images = rig.device_images->span();
+    images = {images.pixels - unread * every_unit.image.values(), images.labels - unread,
+              images.count + unread};
+    rig.set_state({.evaluation_batch = unread / every_unit.batch});
+    const std::span<const Op> ops = first_op<Augment>(rig.program.evaluation);
+    rig.arena->prepare(ops, images)->run(1);
+    const Augment& op = std::get<Augment>(ops.front());
+    std::vector<std::byte> batch(std::int64_t{op.extent.rows()} * op.output.pitch * rig.target.element_bytes);
+    rig.arena->read(op.output.offset, batch);
+    return batch;
+  };
+  EXPECT_TRUE(first_batch_after(1 << 26) == first_batch_after(0));
+}
+
 TEST_P(BackEnd, SumsPixelsExactly) {
   const auto images = std::make_shared<ImageSet>(make_images({3, 31, 33}, 301, 2));
   PixelSums wanted;

@@ -70,6 +70,21 @@ TEST(Cards, LeaveRoomForEveryLaneOrAreRefusedAsFull) {
   EXPECT_THROW(open_with(500 * mebibyte), BadInput);
 }
 
+TEST(Cards, AreGivenNothingThatAKernelCouldNotIndex) {
+  const std::unique_ptr<Device> device = open_cuda_device(0);
+  device->adopt_rules("all direct");
+  const auto program = [&](const std::string& genome, ImageShape image, int batch) {
+    return compile(parse_architecture(genome), {.image = image, .classes = 1000, .batch = batch},
+                   device->target(Sharing::alone));
+  };
+  const Program largest = program("C8x1", {3, 4096, 4096}, 15);
+  EXPECT_EQ(device->method(conformance::first_op<Convolve>(largest.training).front(), Sharing::alone),
+            "composed");
+  EXPECT_THROW(program("C8x1", {3, 4096, 4096}, 16), OutOfMemory);
+  EXPECT_THROW(program("C4096x1-D4096x4", {3, 1, 1}, 2), OutOfMemory);
+  EXPECT_THROW(program("C64x1-F", {3, 256, 256}, 2), OutOfMemory);
+}
+
 TEST(Cards, CaptureNoGraphForABatchThatIsPredictedOnce) {
   const std::unique_ptr<Device> device = open_cuda_device(0);
   device->adopt_rules("all composed");

@@ -69,6 +69,11 @@ TEST_F(Rivals, DirectKernelsAgreeWithTheComposedFormInEveryForm) {
   }
 }
 
+TEST_F(Rivals, AgreeOnTensorsPastTwoGigabytes) {
+  if (open_card(0).free_bytes < std::int64_t{30} << 30) GTEST_SKIP() << "the card is too small";
+  EXPECT_TRUE(layer({1088, 128, 128, 64, 64, 1, true}).agrees(Direction::forward, {&direct}));
+}
+
 /// Takes the weights from one group further on, and writes three parts.
 const Rival faulty{"faulty",
                    false,
