@@ -10,9 +10,7 @@
 namespace brood::svm {
 
 SortedSet::SortedSet(TrainingSet set)
-    : features{set.features.columns},
-      given_rows(set.labels.size()),
-      class_weights(std::move(set.class_weights)) {
+    : given_rows(set.labels.size()), class_weights(std::move(set.class_weights)) {
   class_weights.resize(set.classes, 1);
   std::vector<int> starts(set.classes + 1);
   for (const int label : set.labels) ++starts[label + 1];
@@ -20,12 +18,8 @@ SortedSet::SortedSet(TrainingSet set)
   std::vector<int> next = starts;
   for (int row = 0; row < std::ssize(set.labels); ++row) given_rows[next[set.labels[row]]++] = row;
 
-  features.values.reserve(set.features.values.size());
-  for (const int row : given_rows) {
-    const std::span values = set.features.row(row);
-    features.values.insert(features.values.end(), values.begin(), values.end());
-    labels.push_back(set.labels[row]);
-  }
+  features = set.features.select(given_rows, used_columns({}, set.features.columns));
+  for (const int row : given_rows) labels.push_back(set.labels[row]);
   for (int positive = 0; positive < set.classes; ++positive) {
     for (int negative = positive + 1; negative < set.classes; ++negative) {
       const int positives = starts[positive + 1] - starts[positive];
@@ -38,11 +32,14 @@ SortedSet::SortedSet(TrainingSet set)
 
 std::vector<double> SortedSet::norms(std::span<const int> columns) const {
   std::vector<double> sums(features.rows());
-  for (int row = 0; row < std::ssize(sums); ++row) {
-    const std::span values = features.row(row);
-    for (const int column : columns) sums[row] += double{values[column]} * values[column];
-  }
+  for (int row = 0; row < std::ssize(sums); ++row) sums[row] = features.norm(row, columns);
   return sums;
+}
+
+std::vector<int> consecutive(int first, int end) {
+  std::vector<int> numbers(end - first);
+  std::iota(numbers.begin(), numbers.end(), first);
+  return numbers;
 }
 
 std::vector<int> used_columns(const Setting& setting, int columns) {

@@ -31,11 +31,14 @@ struct SortedSet {
   int largest_pair = 0;  ///< in rows
 
   int classes() const { return static_cast<int>(class_weights.size()); }
-  /// Each row's product with itself, summed as every inner product is.
+  /// Each row's product with itself.
   std::vector<double> norms(std::span<const int> columns) const;
   /// Whether reading a stored inner product is quicker than computing it again.
   bool worth_storing_products() const { return features.columns > 16; }
 };
+
+/// From `first` up to, but without, `end`.
+std::vector<int> consecutive(int first, int end);
 
 /// Those that the setting's mask keeps.
 std::vector<int> used_columns(const Setting& setting, int columns);
@@ -78,6 +81,8 @@ class Backend {
   /// Adds tasks that solve every job's folds, or with no folds its problem on all rows. The batch outlives
   /// the pool, and the result is kept until the pool has ended.
   virtual std::shared_ptr<void> start(const Batch& batch, TaskPool& pool) = 0;
+  /// As `PointSource::products`, if the host has them. Asked only once a batch has solved a problem.
+  virtual const double* host_products() const { return nullptr; }
 };
 
 /// `cores` is what Options::threads of 0 stands for.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "kernels/errors.h"
 
@@ -24,10 +25,26 @@ void require_positive(double value, std::string_view name) {
   require(value > 0 && std::isfinite(value), "an SVM's {} must be a positive number, not {}", name, value);
 }
 
+bool sparse_rows_fit(const Features& features) {
+  const std::vector<std::size_t>& starts = features.starts;
+  if (features.indices.size() != features.values.size() || starts.front() != 0 ||
+      starts.back() != features.values.size() || !std::ranges::is_sorted(starts))
+    return false;
+  bool fits = true;
+  for (int row = 0; row < features.rows(); ++row) {
+    int last = -1;
+    features.for_each(row, [&](int column, float /*value*/) {
+      fits &= std::exchange(last, column) < column && column < features.columns;
+    });
+  }
+  return fits;
+}
+
 }  // namespace
 
 void check(const Features& features) {
-  require(features.columns > 0 && features.values.size() % features.columns == 0,
+  require(features.columns > 0 && (features.is_sparse() ? sparse_rows_fit(features)
+                                                        : features.values.size() % features.columns == 0),
           "{} values do not make rows of {} features", features.values.size(), features.columns);
   require(all_finite(features.values), "an SVM's features must be finite numbers");
 }

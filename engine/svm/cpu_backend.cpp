@@ -2,7 +2,6 @@
 // under way than threads, and each has that share of the memory for its kernel values.
 
 #include <algorithm>
-#include <numeric>
 #include <optional>
 
 #include "engine/stopwatch.h"
@@ -26,7 +25,7 @@ std::int64_t product_bytes(const SortedSet& set) {
 /// All that a thread needs, with a job of its own, but for cached kernel values.
 std::int64_t thread_bytes(const SortedSet& set) {
   const int rows = set.largest_pair;
-  return CoreSolver::bytes(rows, set.features.columns) + KernelMatrix::bytes(rows, set.features.columns) +
+  return CoreSolver::bytes(set.features, rows) + KernelMatrix::bytes(set.features, rows) +
          2 * Variables::doubles(rows) * sizeof(double);
 }
 
@@ -35,7 +34,9 @@ class CpuBatch {
   CpuBatch(const Batch& batch, TaskPool& pool, StoredProducts& products)
       : batch_(batch), pool_(pool), products_(products), workers_(pool.threads()) {
     std::int64_t spare = batch.options.memory_bytes - pool.threads() * thread_bytes(batch.set);
-    if (!products.values && batch.wants_products() && product_bytes(batch.set) <= spare / 3 * 2)
+    // One training would read few of them twice.
+    const bool wanted = batch.fold_count > 0 && batch.wants_products();
+    if (!products.values && wanted && product_bytes(batch.set) <= spare / 3 * 2)
       products.values = large_array<double>(product_bytes(batch.set) / sizeof(double));
     if (products.values) spare -= product_bytes(batch.set);
     const std::int64_t caches = std::min<std::int64_t>(pool.threads(), batch.jobs());
@@ -64,23 +65,25 @@ class CpuBatch {
     Progress seed_progress;
   };
 
+  /// Each band of rows is computed up to the diagonal, and mirrored.
   void compute_products() {
-    constexpr int band = 128;
+    constexpr int band = 4 * panel_width;
     const Features& features = batch_.set.features;
     const int rows = features.rows();
-    std::vector<int> all(std::max(rows, features.columns));
-    std::iota(all.begin(), all.end(), 0);
     const auto points = std::make_shared<Points>();
-    points->assign(features.values.data(), features.columns, std::span(all).first(rows),
-                   std::span(all).first(features.columns));
+    points->assign({features, used_columns({}, features.columns)}, consecutive(0, rows));
     bands_left_ = (rows + band - 1) / band;
     for (int first = 0; first < rows; first += band) {
       pool_.add_last([this, points, first, rows](int /*worker*/) {
-        std::vector<const double*> vectors;
-        for (int row = first; row < std::min(first + band, rows); ++row) vectors.push_back(points->at(row));
-        const int pitch = whole_panels(rows);
-        multiply({vectors, panel_width, points->depth(), points->at(0), pitch,
-                  products_.values.get() + std::ptrdiff_t{first} * pitch, pitch});
+        const int end = std::min(first + band, rows);
+        const std::ptrdiff_t pitch = whole_panels(rows);
+        double* values = products_.values.get();
+        points->multiply(*points, consecutive(first, end), 0, whole_panels(end), values + first * pitch,
+                         pitch);
+        for (int earlier = 0; earlier < first; ++earlier) {
+          for (int row = first; row < end; ++row)
+            values[earlier * pitch + row] = values[row * pitch + earlier];
+        }
         if (--bands_left_ > 0) return;
         products_.complete = true;
         add_job(0);
@@ -107,11 +110,9 @@ class CpuBatch {
     job->number = number;
     job->columns = used_columns(batch_.settings[setting], features.columns);
     job->cache = borrow_cache();
-    job->matrix.emplace(
-        KernelSource{batch_.settings[setting].kernel, features.values.data(), features.columns, job->columns,
-                     batch_.uses_all_columns(setting) ? products_.values.get() : nullptr,
-                     whole_panels(features.rows())},
-        rows, std::span(job->cache.get(), cache_floats_));
+    const double* products = batch_.uses_all_columns(setting) ? products_.values.get() : nullptr;
+    job->matrix.emplace(batch_.settings[setting].kernel, PointSource{features, job->columns, products}, rows,
+                        std::span(job->cache.get(), cache_floats_));
     job->seed.resize(Variables::doubles(rows.count));
     return job;
   }
@@ -166,6 +167,8 @@ class CpuBackend final : public Backend {
   std::shared_ptr<void> start(const Batch& batch, TaskPool& pool) override {
     return std::make_shared<CpuBatch>(batch, pool, products_);
   }
+
+  const double* host_products() const override { return products_.values.get(); }
 
  private:
   int cores_;

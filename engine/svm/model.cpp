@@ -3,12 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "engine/svm/backend.h"
 #include "engine/svm/checks.h"
+#include "engine/svm/voting.h"
 #include "kernels/errors.h"
-#include "kernels/svm/cpu/points.h"
 
 namespace brood::svm {
 namespace {
@@ -16,18 +15,19 @@ namespace {
 /// Support vectors whose kernel values with one panel of rows stay in the first-level cache.
 constexpr int vectors_at_once = 64;
 
-Points points_of(const Features& features, int first, int count, std::span<const int> columns) {
-  std::vector<int> rows(count);
-  std::iota(rows.begin(), rows.end(), first);
+/// Hears of a row's place, and of its decisions, which lie `panel_width` apart.
+using TakeDecisions = std::function<void(int, const double*)>;
+
+Points points_of(const PointSource& source, std::span<const int> rows) {
   Points points;
-  points.assign(features.values.data(), features.columns, rows, columns);
+  points.assign(source, rows);
   return points;
 }
 
 /// Pairs × `panel_width` decision values, for a panel of rows.
 std::vector<double> decide_panel(const Model& model, const Points& vectors, const Points& rows) {
   const int classes = model.classes();
-  const std::size_t vector_count = model.vectors.rows();
+  const std::size_t vector_count = model.coefficients.size() / (classes - 1);
   std::vector<double> decisions(model.rho.size() * panel_width);
   for (std::size_t index = 0; index < decisions.size(); ++index)
     decisions[index] = -model.rho[index / panel_width];
@@ -39,9 +39,7 @@ std::vector<double> decide_panel(const Model& model, const Points& vectors, cons
   for (int own = 0, first = 0; own < classes; ++own) {
     for (const int end = first + model.counts[own]; first < end;) {
       const int count = std::min(vectors_at_once, end - first);
-      factors.clear();
-      for (int vector = 0; vector < count; ++vector) factors.push_back(vectors.at(first + vector));
-      multiply({factors, panel_width, rows.depth(), rows.at(0), panel_width, products.data(), panel_width});
+      rows.multiply(vectors, consecutive(first, first + count), 0, panel_width, products.data(), panel_width);
       for (int vector = 0; vector < count; ++vector) {
         kernel_values(model.setting.kernel, vectors.norms()[first + vector], &products[vector * panel_width],
                       rows.norms(), panel_width, &values[vector * panel_width]);
@@ -63,31 +61,48 @@ std::vector<double> decide_panel(const Model& model, const Points& vectors, cons
   return decisions;
 }
 
-/// Calls take(row, decisions) for each row, on any thread. Its decisions lie `panel_width` apart.
-void decide(const Model& model, const Features& rows, int threads,
-            const std::function<void(int, const double*)>& take) {
+/// Calls `take` for each row, on any thread.
+void decide_rows(const Model& model, const Points& vectors, const PointSource& source,
+                 std::span<const int> rows, int threads, const TakeDecisions& take) {
+  const auto total = static_cast<int>(rows.size());
+  std::atomic<int> next = 0;
+  const auto work = [&](int /*worker*/) {
+    for (int first = next.fetch_add(panel_width); first < total; first = next.fetch_add(panel_width)) {
+      const int count = std::min(panel_width, total - first);
+      const std::vector<double> decisions =
+          decide_panel(model, vectors, points_of(source, rows.subspan(first, count)));
+      for (int row = 0; row < count; ++row) take(first + row, &decisions[row]);
+    }
+  };
+  threads = std::min(threads_or_all(threads), whole_panels(total) / panel_width);
+  if (threads <= 1) return work(0);
+  TaskPool pool(threads);
+  for (int thread = 0; thread < threads; ++thread) pool.add_last(work);
+  while (!pool.wait()) {
+  }
+}
+
+void decide(const Model& model, const Features& rows, int threads, const TakeDecisions& take) {
   check(model);
   check(rows);
   if (rows.columns != model.vectors.columns)
     throw BadInput(
         fmt::format("the SVM takes {} features, and the rows have {}", model.vectors.columns, rows.columns));
   const std::vector<int> columns = used_columns(model.setting, rows.columns);
-  const Points vectors = points_of(model.vectors, 0, model.vectors.rows(), columns);
-  std::atomic<int> next = 0;
-  const auto work = [&](int /*worker*/) {
-    for (int first = next.fetch_add(panel_width); first < rows.rows(); first = next.fetch_add(panel_width)) {
-      const int count = std::min(panel_width, rows.rows() - first);
-      const std::vector<double> decisions =
-          decide_panel(model, vectors, points_of(rows, first, count, columns));
-      for (int row = 0; row < count; ++row) take(first + row, &decisions[row]);
-    }
-  };
-  threads = std::min(threads_or_all(threads), whole_panels(rows.rows()) / panel_width);
-  if (threads <= 1) return work(0);
-  TaskPool pool(threads);
-  for (int thread = 0; thread < threads; ++thread) pool.add_last(work);
-  while (!pool.wait()) {
+  const bool sparse = model.vectors.is_sparse() || rows.is_sparse();
+  decide_rows(model,
+              points_of({model.vectors, columns, nullptr, sparse}, consecutive(0, model.vectors.rows())),
+              {rows, columns, nullptr, sparse}, consecutive(0, rows.rows()), threads, take);
+}
+
+int winner(int classes, const double* decisions) {
+  std::vector<int> votes(classes);
+  std::size_t pair = 0;
+  for (int positive = 0; positive < classes; ++positive) {
+    for (int negative = positive + 1; negative < classes; ++negative)
+      ++votes[decisions[pair++ * panel_width] > 0 ? positive : negative];
   }
+  return static_cast<int>(std::ranges::max_element(votes) - votes.begin());
 }
 
 }  // namespace
@@ -104,15 +119,16 @@ std::vector<double> decision_values(const Model& model, const Features& rows, in
 
 std::vector<int> predict(const Model& model, const Features& rows, int threads) {
   std::vector<int> classes(rows.rows());
-  decide(model, rows, threads, [&](int row, const double* decisions) {
-    std::vector<int> votes(model.classes());
-    std::size_t pair = 0;
-    for (int positive = 0; positive < model.classes(); ++positive) {
-      for (int negative = positive + 1; negative < model.classes(); ++negative)
-        ++votes[decisions[pair++ * panel_width] > 0 ? positive : negative];
-    }
-    classes[row] = static_cast<int>(std::ranges::max_element(votes) - votes.begin());
-  });
+  decide(model, rows, threads,
+         [&](int row, const double* decisions) { classes[row] = winner(model.classes(), decisions); });
+  return classes;
+}
+
+std::vector<int> predict_among(const Model& model, const PointSource& source,
+                               std::span<const int> support_rows, std::span<const int> rows) {
+  std::vector<int> classes(rows.size());
+  decide_rows(model, points_of(source, support_rows), source, rows, 1,
+              [&](int row, const double* decisions) { classes[row] = winner(model.classes(), decisions); });
   return classes;
 }
 

@@ -3,23 +3,12 @@
 
 #include <compare>
 #include <cstdint>
-#include <span>
 #include <vector>
 
+#include "kernels/svm/features.h"
 #include "kernels/svm/kernel.h"
 
 namespace brood::svm {
-
-/// Dense rows of finite numbers.
-struct Features {
-  int columns = 0;
-  std::vector<float> values;  ///< row after row
-
-  int rows() const { return columns > 0 ? static_cast<int>(values.size() / columns) : 0; }
-  std::span<const float> row(int index) const {
-    return std::span(values).subspan(static_cast<std::size_t>(index) * columns, columns);
-  }
-};
 
 struct Setting {
   double cost = 1;  ///< C

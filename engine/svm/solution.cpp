@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/svm/voting.h"
 #include "kernels/svm/selection.h"
 
 namespace brood::svm {
@@ -24,6 +25,42 @@ double rho_of(const Problem& problem) {
   return -(extremes.top + extremes.bottom) / 2;
 }
 
+/// A model whose vectors are not copied, but named as rows of the set.
+struct Outline {
+  Model model;
+  std::vector<int> support_rows;
+};
+
+Outline outline_of(const SortedSet& set, const Setting& setting, std::span<const Solution> solutions) {
+  Outline outline{{.setting = setting, .counts = std::vector<int>(set.classes())}};
+  Model& model = outline.model;
+  std::vector<bool> supports(set.labels.size());
+  for (const Solution& solution : solutions) {
+    for (const int row : solution.support_rows) supports[row] = true;
+  }
+  std::vector<std::size_t> places(set.labels.size());
+  for (int row = 0; row < std::ssize(supports); ++row) {
+    if (!supports[row]) continue;
+    places[row] = outline.support_rows.size();
+    outline.support_rows.push_back(row);
+    ++model.counts[set.labels[row]];
+  }
+
+  const std::size_t count = outline.support_rows.size();
+  model.coefficients.resize((set.classes() - 1) * count);
+  for (std::size_t index = 0; index < solutions.size(); ++index) {
+    const Solution& solution = solutions[index];
+    const ClassPair& pair = set.pairs[index];
+    for (std::size_t support = 0; support < solution.support_rows.size(); ++support) {
+      const int row = solution.support_rows[support];
+      const int rival = set.labels[row] == pair.positive ? pair.negative - 1 : pair.positive;
+      model.coefficients[rival * count + places[row]] = solution.coefficients[support];
+    }
+    model.rho.push_back(solution.rho);
+  }
+  return outline;
+}
+
 }  // namespace
 
 Solution::Solution(const Problem& problem) : rho(rho_of(problem)) {
@@ -42,62 +79,38 @@ Solution::Solution(const Problem& problem) : rho(rho_of(problem)) {
 }
 
 Model assemble_model(const SortedSet& set, const Setting& setting, std::span<const Solution> solutions) {
-  const int columns = set.features.columns;
-  Model model{.setting = setting, .vectors = {columns}, .counts = std::vector<int>(set.classes())};
-  std::vector<bool> supports(set.labels.size());
-  for (const Solution& solution : solutions) {
-    for (const int row : solution.support_rows) supports[row] = true;
-  }
-  std::vector<std::size_t> places(set.labels.size());
-  std::size_t count = 0;
-  const std::vector<int> used = used_columns(setting, columns);
-  model.vectors.values.resize(std::count(supports.begin(), supports.end(), true) * columns);
-  for (int row = 0; row < std::ssize(supports); ++row) {
-    if (!supports[row]) continue;
-    for (const int column : used)
-      model.vectors.values[count * columns + column] = set.features.row(row)[column];
-    places[row] = count++;
-    ++model.counts[set.labels[row]];
-  }
-
-  model.coefficients.resize((set.classes() - 1) * count);
-  for (std::size_t index = 0; index < solutions.size(); ++index) {
-    const Solution& solution = solutions[index];
-    const ClassPair& pair = set.pairs[index];
-    for (std::size_t support = 0; support < solution.support_rows.size(); ++support) {
-      const int row = solution.support_rows[support];
-      const int rival = set.labels[row] == pair.positive ? pair.negative - 1 : pair.positive;
-      model.coefficients[rival * count + places[row]] = solution.coefficients[support];
-    }
-    model.rho.push_back(solution.rho);
-  }
-  return model;
+  Outline outline = outline_of(set, setting, solutions);
+  outline.model.vectors =
+      set.features.select(outline.support_rows, used_columns(setting, set.features.columns));
+  return std::move(outline.model);
 }
 
 // The solves have already decided each row's own pairs. A class that wins all of those wins the vote, so only
 // the other rows, and only among three classes or more, need the whole model.
 void predict_fold(const Batch& batch, int setting, int fold, std::span<const Solution> solutions,
-                  std::span<int> predictions) {
+                  const double* products, std::span<int> predictions) {
   const SortedSet& set = batch.set;
   std::vector<bool> lost(set.labels.size());
   for (const Solution& solution : solutions) {
     for (const int row : solution.lost_rows) lost[row] = true;
   }
-  Features open{set.features.columns};
   std::vector<int> open_rows;
   for (int row = 0; row < std::ssize(lost); ++row) {
     if (batch.folds[row] != fold) continue;
     if (!lost[row] || set.classes() == 2) {
       predictions[set.given_rows[row]] = lost[row] ? 1 - set.labels[row] : set.labels[row];
     } else {
-      const std::span values = set.features.row(row);
-      open.values.insert(open.values.end(), values.begin(), values.end());
-      open_rows.push_back(set.given_rows[row]);
+      open_rows.push_back(row);
     }
   }
   if (open_rows.empty()) return;
-  const std::vector<int> classes = predict(assemble_model(set, batch.settings[setting], solutions), open, 1);
-  for (std::size_t index = 0; index < classes.size(); ++index) predictions[open_rows[index]] = classes[index];
+  const Outline outline = outline_of(set, batch.settings[setting], solutions);
+  const std::vector<int> columns = used_columns(batch.settings[setting], set.features.columns);
+  const std::vector<int> classes = predict_among(
+      outline.model, {set.features, columns, batch.uses_all_columns(setting) ? products : nullptr},
+      outline.support_rows, open_rows);
+  for (std::size_t index = 0; index < classes.size(); ++index)
+    predictions[set.given_rows[open_rows[index]]] = classes[index];
 }
 
 }  // namespace brood::svm

@@ -24,8 +24,9 @@ struct Solution {
 /// From a solution for each pair.
 Model assemble_model(const SortedSet& set, const Setting& setting, std::span<const Solution> solutions);
 
-/// Predicts the fold's rows, and writes their classes where the rows stood before sorting.
+/// Predicts the fold's rows, and writes their classes where the rows stood before sorting. `products` are
+/// those of `Backend::host_products`.
 void predict_fold(const Batch& batch, int setting, int fold, std::span<const Solution> solutions,
-                  std::span<int> predictions);
+                  const double* products, std::span<int> predictions);
 
 }  // namespace brood::svm

@@ -39,7 +39,7 @@ void add_effort(Effort& effort, const Progress& progress, double seconds, bool d
 /// Gathers solutions from the pool's threads into each setting's validation.
 class FoldCollector {
  public:
-  explicit FoldCollector(const Batch& batch) : batch_(batch) {}
+  FoldCollector(const Batch& batch, const Backend& backend) : batch_(batch), backend_(backend) {}
 
   void take(std::int64_t job, const Problem& problem, const Progress& progress, double seconds) {
     const int setting = batch_.setting_of(job);
@@ -59,7 +59,8 @@ class FoldCollector {
     lock.unlock();
 
     const Stopwatch stopwatch;
-    predict_fold(batch_, setting, fold, open_fold.solutions, open.validation.predictions);
+    predict_fold(batch_, setting, fold, open_fold.solutions, backend_.host_products(),
+                 open.validation.predictions);
 
     lock.lock();
     open.validation.effort.seconds += stopwatch.seconds() / threads_or_all(batch_.options.threads);
@@ -90,6 +91,7 @@ class FoldCollector {
   };
 
   const Batch& batch_;
+  const Backend& backend_;
   std::atomic<std::int64_t> solved_ = 0;
   std::mutex mutex_;
   std::map<int, OpenSetting> open_;
@@ -115,15 +117,15 @@ void assign_folds(Batch& batch, std::span<const int> folds) {
 class Solver::State {
  public:
   State(Device& device, TrainingSet given, Options chosen)
-      : set(std::move(given)), options(chosen), backend_(device.make_svm_backend()) {
+      : set(std::move(given)), options(chosen), backend(device.make_svm_backend()) {
     if (options.memory_bytes == 0) options.memory_bytes = device.info().memory_bytes / 2;
   }
 
   /// Calls `attend` as the work goes on and once it is done. Stops, and returns false, if that does.
   bool run(const Batch& batch, const std::function<bool()>& attend) try {
     std::shared_ptr<void> work;  // outlives the pool
-    TaskPool pool(backend_->threads(batch));
-    work = backend_->start(batch, pool);
+    TaskPool pool(backend->threads(batch));
+    work = backend->start(batch, pool);
     for (bool ended = false; !ended;) {
       ended = pool.wait();
       if (!attend()) return false;
@@ -135,9 +137,7 @@ class Solver::State {
 
   SortedSet set;
   Options options;
-
- private:
-  std::shared_ptr<Backend> backend_;
+  std::shared_ptr<Backend> backend;
 };
 
 Solver::Solver(Device& device, TrainingSet set, Options options) {
@@ -173,7 +173,7 @@ bool Solver::cross_validate(std::span<const Setting> settings, std::span<const i
     batch.settings.push_back(settings[index]);
   }
 
-  FoldCollector collector(batch);
+  FoldCollector collector(batch, *state_->backend);
   batch.solved = std::bind_front(&FoldCollector::take, &collector);
   std::size_t delivered = 0;
   return state_->run(batch, [&] {

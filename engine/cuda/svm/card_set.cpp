@@ -10,10 +10,8 @@ std::int64_t row_pairs(const SortedSet& set) {
 std::vector<double> column_after_column(const Features& features) {
   const std::int64_t rows = features.rows();
   std::vector<double> values(rows * features.columns);
-  for (int row = 0; row < rows; ++row) {
-    for (int column = 0; column < features.columns; ++column)
-      values[column * rows + row] = features.row(row)[column];
-  }
+  for (int row = 0; row < rows; ++row)
+    features.for_each(row, [&](int column, float value) { values[column * rows + row] = value; });
   return values;
 }
 

@@ -58,9 +58,9 @@ CoreSolver::CoreSolver(int rows)
       trail_(large_array<Trail>(1)),
       member_values_(large_array<float>(member_floats(rows))) {}
 
-std::int64_t CoreSolver::bytes(int rows, int columns) {
+std::int64_t CoreSolver::bytes(const Features& features, int rows) {
   return sizeof(WorkingSet) + sizeof(Trail) + member_floats(rows) * sizeof(float) +
-         KernelMatrix::bytes(std::min(rows, most_members), columns);
+         KernelMatrix::bytes(features, std::min(rows, most_members));
 }
 
 Progress CoreSolver::solve(const Problem& problem, KernelMatrix& matrix, const std::atomic<bool>& stop) {

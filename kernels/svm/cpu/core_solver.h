@@ -16,7 +16,7 @@ class CoreSolver {
  public:
   /// For problems of up to this many rows.
   explicit CoreSolver(int rows);
-  static std::int64_t bytes(int rows, int columns);
+  static std::int64_t bytes(const Features& features, int rows);
 
   /// Returns early, and not ended, once `stop` is set.
   Progress solve(const Problem& problem, KernelMatrix& matrix, const std::atomic<bool>& stop);

@@ -30,8 +30,10 @@ void subtract_group(const std::array<const float*, group_rows>& rows, std::array
 
 }  // namespace
 
-KernelMatrix::KernelMatrix(const KernelSource& source, PairRows rows, std::span<float> cache)
-    : source_(source),
+KernelMatrix::KernelMatrix(const Kernel& kernel, const PointSource& source, PairRows rows,
+                           std::span<float> cache)
+    : kernel_(kernel),
+      source_(source),
       rows_(rows),
       diagonal_(rows.count),
       cache_(cache),
@@ -40,14 +42,14 @@ KernelMatrix::KernelMatrix(const KernelSource& source, PairRows rows, std::span<
       uses_(rows.count) {
   std::vector<int> in_set(rows.count);
   for (int row = 0; row < rows.count; ++row) in_set[row] = rows.in_set(row);
-  points_.assign(source.table, source.table_pitch, in_set, source.columns);
+  points_.assign(source, in_set);
   for (int row = 0; row < rows.count; ++row)
-    diagonal_[row] = kernel_value<float>(source.kernel, points_.norms()[row], 2 * points_.norms()[row]);
+    diagonal_[row] = kernel_value<float>(kernel, points_.norms()[row], 2 * points_.norms()[row]);
 }
 
-std::int64_t KernelMatrix::bytes(int rows, int columns) {
+std::int64_t KernelMatrix::bytes(const Features& features, int rows) {
   constexpr int bookkeeping = 96;
-  return whole_panels(rows) * (std::int64_t{columns} * sizeof(double) + bookkeeping);
+  return Points::bytes(features, rows) + std::int64_t{whole_panels(rows)} * bookkeeping;
 }
 
 float* KernelMatrix::claim(int row) {
@@ -72,58 +74,29 @@ void KernelMatrix::Reader::gather(int row, float* values) {
     for (int slot = 0; slot < count; ++slot) values[slot] = cached[members[slot]];
     return;
   }
-  const KernelSource& source = matrix.source_;
   const int width = whole_panels(count);
   if (!members_packed_) {
     member_rows_.resize(count);
-    member_norms_.resize(width);
-    for (int slot = 0; slot < count; ++slot) {
-      member_rows_[slot] = matrix.rows_.in_set(members_[slot]);
-      member_norms_[slot] = matrix.points_.norms()[members_[slot]];
-    }
-    if (source.products == nullptr)
-      member_points_.assign(source.table, source.table_pitch, member_rows_, source.columns);
+    for (int slot = 0; slot < count; ++slot) member_rows_[slot] = matrix.rows_.in_set(members_[slot]);
+    member_points_.assign(matrix.source_, member_rows_);
     products_.resize(std::max<std::size_t>(products_.size(), width));
     members_packed_ = true;
   }
-  if (source.products == nullptr) {
-    multiply({std::array{matrix.points_.at(row)}, panel_width, member_points_.depth(), member_points_.at(0),
-              width, products_.data()});
-  } else {
-    const double* stored = source.products + matrix.rows_.in_set(row) * source.products_pitch;
-    for (int slot = 0; slot < count; ++slot) products_[slot] = stored[member_rows_[slot]];
-  }
-  kernel_values(source.kernel, matrix.points_.norms()[row], products_.data(), member_norms_.data(), width,
+  member_points_.multiply(matrix.points_, {&row, 1}, 0, width, products_.data(), width);
+  kernel_values(matrix.kernel_, matrix.points_.norms()[row], products_.data(), member_points_.norms(), width,
                 values);
 }
 
 /// Points `values` at each line's kernel values for `width` points from `first`.
 void KernelMatrix::Reader::compute(const KernelMatrix& matrix, std::span<const Line> group, int first,
                                    int width, const float** values) {
-  const KernelSource& source = matrix.source_;
   const Points& points = matrix.points_;
-  const PairRows& rows = matrix.rows_;
-  std::array<const double*, group_rows> missing{};
+  std::array<int, group_rows> missing{};
   std::size_t count = 0;
   for (const Line& line : group) {
-    if (line.cached != nullptr) continue;
-    if (source.products != nullptr) {
-      const double* stored = source.products + rows.in_set(line.row) * source.products_pitch;
-      const int end = std::min(first + width, rows.count);
-      const int middle = std::clamp(rows.positives, first, end);
-      double* place = std::copy_n(stored + rows.in_set(first), middle - first, &products_[count * width]);
-      std::copy_n(stored + rows.in_set(middle), end - middle, place);
-    }
-    missing.at(count++) = points.at(line.row);
+    if (line.cached == nullptr) missing.at(count++) = line.row;
   }
-  if (count > 0 && source.products == nullptr)
-    multiply({{missing.data(), count},
-              panel_width,
-              points.depth(),
-              points.at(first),
-              width,
-              products_.data(),
-              width});
+  points.multiply(points, {missing.data(), count}, first, width, products_.data(), width);
   count = 0;
   for (const Line& line : group) {
     if (line.cached != nullptr) {
@@ -131,7 +104,7 @@ void KernelMatrix::Reader::compute(const KernelMatrix& matrix, std::span<const L
       continue;
     }
     float* place = line.claimed != nullptr ? line.claimed + first : &values_[count * width];
-    kernel_values(source.kernel, points.norms()[line.row], &products_[count++ * width],
+    kernel_values(matrix.kernel_, points.norms()[line.row], &products_[count++ * width],
                   points.norms() + first, width, place);
     *values++ = place;
   }
@@ -147,8 +120,7 @@ void KernelMatrix::Reader::subtract(KernelMatrix& matrix, std::span<const int> r
     lines_.push_back({row, cached, cached != nullptr ? nullptr : matrix.claim(row)});
   }
   if (std::ranges::any_of(lines_, [](const Line& line) { return line.cached == nullptr; })) {
-    const int depth = matrix.source_.products != nullptr ? 1 : matrix.points_.depth() + 1;
-    tile = std::min({tile, widest_tile, whole_panels(tile_doubles / depth + 1)});
+    tile = std::min({tile, widest_tile, whole_panels(tile_doubles / (matrix.points_.depth() + 1) + 1)});
     products_.resize(std::max<std::size_t>(products_.size(), group_rows * tile));
     values_.resize(products_.size());
   }

@@ -11,25 +11,15 @@
 
 namespace brood::svm {
 
-/// What a matrix is computed from.
-struct KernelSource {
-  Kernel kernel;
-  const float* table = nullptr;  ///< the set's features, row after row
-  int table_pitch = 0;
-  std::span<const int> columns;
-  const double* products = nullptr;  ///< of all the set's rows over those columns, if they are stored
-  std::ptrdiff_t products_pitch = 0;
-};
-
 /// Any number of threads may use it, each through a Reader. Rows that find no room in the cache are computed
 /// again at each use, to the same bits.
 class KernelMatrix {
  public:
-  KernelMatrix(const KernelSource& source, PairRows rows, std::span<float> cache);
+  KernelMatrix(const Kernel& kernel, const PointSource& source, PairRows rows, std::span<float> cache);
 
   static std::int64_t cache_floats(int rows) { return std::int64_t{rows} * whole_panels(rows); }
   /// Of a matrix without its cache, and at most of a Reader.
-  static std::int64_t bytes(int rows, int columns);
+  static std::int64_t bytes(const Features& features, int rows);
 
   float diagonal(int row) const { return diagonal_[row]; }
 
@@ -57,7 +47,6 @@ class KernelMatrix {
     std::span<const int> members_;
     bool members_packed_ = false;
     std::vector<int> member_rows_;  ///< in the set
-    std::vector<double> member_norms_;
     Points member_points_;
     std::vector<Line> lines_;
     std::vector<double> products_;
@@ -69,7 +58,8 @@ class KernelMatrix {
   /// Counts a use of a row that is not cached. Returns a place for it, if it has earned one.
   float* claim(int row);
 
-  KernelSource source_;
+  Kernel kernel_;
+  PointSource source_;
   PairRows rows_;
   Points points_;
   std::vector<float> diagonal_;

@@ -1,5 +1,8 @@
 #include "kernels/svm/cpu/points.h"
 
+#include <algorithm>
+#include <array>
+
 #include "kernels/cpu/simd.h"
 #include "kernels/svm/formula.h"
 
@@ -45,22 +48,66 @@ void fill_values(const Kernel kernel, double norm, const double* __restrict prod
 
 }  // namespace
 
-void Points::assign(const float* table, int pitch, std::span<const int> rows, std::span<const int> columns) {
-  const auto count = static_cast<int>(rows.size());
-  depth_ = static_cast<int>(columns.size());
-  values_.assign(whole_panels(count) * columns.size(), 0);
-  norms_.assign(whole_panels(count), 0);
-  for (int point = 0; point < count; ++point) {
-    const float* source = table + static_cast<std::ptrdiff_t>(rows[point]) * pitch;
-    std::ptrdiff_t place = at(point) - values_.data();
+void Points::assign(const PointSource& source, std::span<const int> rows) {
+  form_ = source.products != nullptr ? Form::stored : source.sparse ? Form::sparse : Form::dense;
+  depth_ = form_ == Form::dense ? static_cast<int>(source.columns.size()) : 0;
+  norms_.assign(whole_panels(static_cast<int>(rows.size())), 0);
+  if (form_ == Form::dense) return pack(source, rows);
+  if (form_ == Form::sparse) {
+    sparse_.assign(source.features, rows, source.columns);
+    std::ranges::transform(rows, norms_.begin(),
+                           [&](int row) { return source.features.norm(row, source.columns); });
+    return;
+  }
+  stored_ = source.products;
+  stored_pitch_ = whole_panels(source.features.rows());
+  stored_rows_.assign(rows.begin(), rows.end());
+  stored_rows_.resize(norms_.size());
+  std::ranges::transform(rows, norms_.begin(), [&](int row) { return stored_[row * stored_pitch_ + row]; });
+}
+
+void Points::pack(const PointSource& source, std::span<const int> rows) {
+  panels_.assign(norms_.size() * depth_, 0);
+  for (int point = 0; point < std::ssize(rows); ++point) {
+    const std::span<const float> values = source.features.row(rows[point]);
+    std::size_t place = place_of(point);
     double norm = 0;
-    for (const int column : columns) {
-      const double value = source[column];
-      values_[place] = value;
+    for (const int column : source.columns) {
+      const double value = values[column];
+      panels_[place] = value;
       place += panel_width;
       norm += value * value;
     }
     norms_[point] = norm;
+  }
+}
+
+std::int64_t Points::bytes(const Features& features, int rows) {
+  if (!features.is_sparse()) return std::int64_t{whole_panels(rows)} * features.columns * sizeof(double);
+  return (2 * std::ssize(features.values) + features.columns) * sizeof(double);
+}
+
+void Points::multiply(const Points& others, std::span<const int> points, int first, int width,
+                      double* products, std::ptrdiff_t pitch) const {
+  if (form_ == Form::dense) {
+    std::array<const double*, 128> vectors;
+    for (std::size_t done = 0; done < points.size(); done += vectors.size()) {
+      const std::size_t count = std::min(vectors.size(), points.size() - done);
+      std::ranges::transform(points.subspan(done, count), vectors.begin(),
+                             [&](int point) { return others.panels_.data() + others.place_of(point); });
+      svm::multiply({std::span(vectors).first(count), panel_width, depth_, panels_.data() + place_of(first),
+                     width, products + done * pitch, pitch});
+    }
+    return;
+  }
+  for (const int point : points) {
+    if (form_ == Form::sparse) {
+      sparse_.multiply(others.sparse_, point, first, width, products);
+    } else {
+      const double* stored = stored_ + others.stored_rows_[point] * stored_pitch_;
+      for (int at = 0; at < width; ++at) products[at] = stored[stored_rows_[first + at]];
+    }
+    products += pitch;
   }
 }
 

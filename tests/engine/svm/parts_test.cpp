@@ -74,8 +74,7 @@ class SvmSeed : public testing::Test {
     problem.variables = Variables::at(solved.memory.data(), rows);
     if (warm) offer_seed(problem, Variables::at(seed_.memory.data(), rows), seed_.progress);
     const std::vector<int> columns{0, 1, 2};
-    KernelMatrix matrix({batch_.settings[0].kernel, set_.features.values.data(), 3, columns}, problem.rows,
-                        {});
+    KernelMatrix matrix(batch_.settings[0].kernel, {set_.features, columns}, problem.rows, {});
     solved.progress = CoreSolver(rows).solve(problem, matrix, false);
     return solved;
   }

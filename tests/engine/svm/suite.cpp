@@ -217,6 +217,40 @@ TEST_F(SvmSolver, GivesTheSameBitsWhateverTheBatchThreadsAndMemory) {
   }
 }
 
+TEST_F(SvmSolver, GivesSparseRowsTheBitsOfDenseOnes) {
+  TrainingSet dense = generate_set(emulated() ? 90 : 500, 30, 3);
+  TrainingSet sparse = dense;
+  Features& rows = sparse.features = {.columns = 30, .starts = {0}};
+  for (std::size_t at = 0; at < dense.features.values.size(); ++at) {
+    float& value = dense.features.values[at];
+    if (std::abs(value) < 1 || at < 30) value = 0;
+    if (value != 0) {
+      rows.values.push_back(value);
+      rows.indices.push_back(static_cast<int>(at % 30));
+    }
+    if (at % 30 == 29) rows.starts.push_back(rows.values.size());
+  }
+  std::vector<Setting> settings(2, {3, {0.03, 0.8, 2, 1, 0.03}});
+  for (int column = 0; column < 30; ++column) settings[1].mask.push_back(column % 3 == 0 ? 0 : 1);
+
+  const std::vector<int> folds = folds_in_turn(dense, 2);
+  const std::vector<Validation> expected = cross_validate(dense, settings, folds);
+  const std::vector<Validation> reached = cross_validate(sparse, settings, folds);
+  for (int index = 0; index < 2; ++index) {
+    EXPECT_EQ(reached[index].predictions, expected[index].predictions);
+    EXPECT_EQ(reached[index].effort.iterations, expected[index].effort.iterations);
+    const Model of_dense = train(dense, settings[index]).model;
+    const Model of_sparse = train(sparse, settings[index]).model;
+    EXPECT_TRUE(of_sparse.vectors.is_sparse());
+    const std::vector<double> decisions = decision_values(of_dense, dense.features);
+    EXPECT_EQ(decision_values(of_sparse, rows), decisions);
+    EXPECT_EQ(decision_values(of_sparse, dense.features), decisions);
+    EXPECT_EQ(decision_values(of_dense, rows), decisions);
+  }
+  rows.indices.back() = 30;
+  EXPECT_THROW(Solver(*device_, sparse), BadInput);
+}
+
 TEST_F(SvmSolver, ReportsTheIterationCap) {
   const TrainingSet set = generate_set(150, 3, 2);
   const Training training = train(set, {1000, {0.1}}, {.iteration_cap = 200});
