@@ -49,13 +49,15 @@ void ConsoleReporter::progress(std::string_view stage, double done) {
     done_at_start_ = done;
     since_start_ = since_shown_ = {};
   }
-  if (done <= done_at_start_ ||
-      since_shown_.seconds() < (terminal_ ? seconds_between_bars : seconds_between_lines))
-    return;
+  if (since_shown_.seconds() < (terminal_ ? seconds_between_bars : seconds_between_lines)) return;
   since_shown_ = {};
-  done = std::min(done, 1.0);
-  const double seconds_left = since_start_.seconds() * (1 - done) / (done - done_at_start_);
-  const std::string figures = fmt::format("{:.0f}%, {} left", 100 * done, clock_text(seconds_left));
+  done = std::clamp(done, 0.0, 1.0);
+  // Work that cannot tell how far it is, such as one large SVM, still shows that it is alive.
+  const double seconds = since_start_.seconds();
+  const std::string figures = done <= done_at_start_
+                                  ? clock_text(seconds) + " so far"
+                                  : fmt::format("{:.0f}%, {} left", 100 * done,
+                                                clock_text(seconds * (1 - done) / (done - done_at_start_)));
   if (terminal_) {
     const std::string filled(static_cast<std::size_t>(done * bar_width), '#');
     show(fmt::format("\r{} [{:.<{}}] {}\033[K", stage, filled, bar_width, figures));

@@ -2,8 +2,8 @@
 #include "apps/progress.h"
 #include "apps/svm_output.h"
 #include "ga/svm/cross_validator.h"
-#include "ga/svm/problem.h"
 #include "ga/svm/setting_list.h"
+#include "ga/svm/summary.h"
 
 namespace brood {
 namespace {

@@ -90,9 +90,10 @@ svm::TrainingSet load_set(const std::string& source, int most_rows) {
   const int label = choose_label(table, colon == std::string::npos ? "" : source.substr(colon + 1));
   Classes found = find_classes(table, label);
   const Encoding encoding = fit_encoding(table, label, all_rows(table), {});
-  const svm::TrainingSet set{{encoding.features(), encode(encoding, table, all_rows(table))},
-                             labels_of(table, label, found),
-                             found.size()};
+  svm::Features features = encode(encoding, table, all_rows(table));
+  if (features.is_sparse())
+    throw BadInput(source + ": its features are sparse, and the benchmark takes dense ones");
+  const svm::TrainingSet set{std::move(features), labels_of(table, label, found), found.size()};
   return rows_where(set, [&](int row) {
     return set.labels[row] != no_label && std::int64_t{row} * most_rows % table.rows() < most_rows;
   });

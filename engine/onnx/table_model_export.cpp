@@ -46,15 +46,12 @@ class Exporter {
   /// Rows × support vectors.
   std::string kernel_values(const std::string& features) {
     const svm::Kernel& kernel = machine_.setting.kernel;
-    const svm::Features& vectors = machine_.vectors;
-    const std::string stored = graph_.constant(vectors.values, {vectors.rows(), vectors.columns});
-    const std::string transposed = cast(graph_.node("Transpose", {stored}), Type::float64);
-    const std::string products = graph_.node("MatMul", {features, transposed});
+    const std::string products =
+        machine_.vectors.is_sparse() ? sparse_products(features) : dense_products(features);
     std::vector<std::string> terms;
     if (kernel.mix > 0) {
-      const std::string squares =
-          graph_.node("Add", {graph_.node("ReduceSumSquare", {features}, {{"axes", Integers{1}}}),
-                              graph_.node("ReduceSumSquare", {transposed}, {{"axes", Integers{0}}})});
+      const std::string squares = graph_.node(
+          "Add", {graph_.node("ReduceSumSquare", {features}, {{"axes", Integers{1}}}), list(vector_norms())});
       const std::string distances = graph_.node("Sub", {squares, times(products, 2)});
       terms.push_back(times(graph_.node("Exp", {times(distances, -kernel.gamma)}), kernel.mix));
     }
@@ -118,6 +115,36 @@ class Exporter {
   }
 
  private:
+  std::string dense_products(const std::string& features) {
+    const svm::Features& vectors = machine_.vectors;
+    const std::string stored = graph_.constant(vectors.values, {vectors.rows(), vectors.columns});
+    return graph_.node("MatMul", {features, cast(graph_.node("Transpose", {stored}), Type::float64)});
+  }
+
+  /// ONNX has no sparse product. Each is the rise, over its vector, of the running sum of all terms.
+  std::string sparse_products(const std::string& features) {
+    const svm::Features& vectors = machine_.vectors;
+    Integers indices{0};  // a term of zero, for the first vector to rise from
+    std::vector<float> values{0};
+    indices.insert(indices.end(), vectors.indices.begin(), vectors.indices.end());
+    values.insert(values.end(), vectors.values.begin(), vectors.values.end());
+    const std::string terms =
+        graph_.node("Mul", {columns(features, list(indices)), cast(list(values), Type::float64)});
+    const std::string sums = graph_.node("CumSum", {terms, graph_.constant(Integers{1}, {})});
+    const std::string after = columns(sums, list(Integers(vectors.starts.begin() + 1, vectors.starts.end())));
+    const std::string before =
+        columns(sums, list(Integers(vectors.starts.begin(), vectors.starts.end() - 1)));
+    return graph_.node("Sub", {after, before});
+  }
+
+  Reals vector_norms() const {
+    Reals norms(machine_.vectors.rows());
+    for (int row = 0; row < std::ssize(norms); ++row) {
+      for (const double value : machine_.vectors.row(row)) norms[row] += value * value;
+    }
+    return norms;
+  }
+
   std::vector<std::pair<int, int>> pairs() const {
     std::vector<std::pair<int, int>> all;
     for (int one = 0; one < machine_.classes(); ++one) {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <utility>
 
 #include "engine/table/formats.h"
 #include "engine/table/numbers.h"
@@ -11,6 +12,12 @@
 
 namespace brood {
 namespace {
+
+char unescaped(char letter) {
+  if (letter == 'n') return '\n';
+  if (letter == 'r') return '\r';
+  return letter == 't' ? '\t' : letter;
+}
 
 /// The words of one line. They are parted by commas or spaces, may be quoted, and end at a % outside quotes.
 class Words {
@@ -49,8 +56,7 @@ class Words {
         rest_.remove_prefix(at + 1);
         return word;
       }
-      if (rest_[at] == '\\' && at + 1 < rest_.size()) ++at;
-      word += rest_[at];
+      word += rest_[at] == '\\' && at + 1 < rest_.size() ? unescaped(rest_[++at]) : rest_[at];
     }
     refuse("a quote is opened and never closed; close it");
   }
@@ -60,72 +66,92 @@ class Words {
   const DataTable& table_;
 };
 
-struct Attribute {
-  bool numeric = false;
-  std::string omitted;  ///< the value that a sparse row leaves out
-  std::set<std::string> values;
-};
+class Reader {
+ public:
+  explicit Reader(DataTable& table) : table_(table) {}
 
-Attribute read_attribute(Words& words, DataTable& table) {
-  check_table_size(table, 1, std::ssize(table.columns) + 1);
-  TableColumn& column = table.columns.emplace_back(TableColumn{.name = words.next(), .named = true});
-  Attribute attribute;
-  if (words.consume('{')) {
-    column.nominal = true;
-    while (!words.consume('}')) {
-      const std::string value = words.next();
-      if (attribute.values.empty()) attribute.omitted = value;
-      attribute.values.insert(value);
+  void read_attribute(Words& words) {
+    check_columns(table_, std::ssize(table_.columns) + 1);
+    TableColumn& column = table_.columns.emplace_back(TableColumn{.name = words.next(), .named = true});
+    Attribute& attribute = attributes_.emplace_back();
+    if (words.consume('{')) {
+      while (!words.consume('}')) {
+        const std::string value = words.next();
+        if (attribute.values.empty()) attribute.omitted = value;
+        attribute.values.insert(value);
+      }
+    } else {
+      const std::string type = folded(words.next());
+      column.sparse = type == "numeric" || type == "real" || type == "integer";
+      if (!column.sparse && type != "string" && type != "date")
+        words.refuse(fmt::format("the type '{:.40}' is not numeric, string, date or a list in braces", type));
     }
-    return attribute;
+    column.nominal = !column.sparse;
+    if (column.nominal) nominal_.push_back(attributes_.size() - 1);
   }
-  const std::string type = folded(words.next());
-  if (type == "numeric" || type == "real" || type == "integer") return {true, "0"};
-  if (type != "string" && type != "date")
-    words.refuse(fmt::format("the type '{:.40}' is not numeric, string, date or a list in braces", type));
-  column.nominal = true;
-  return attribute;
-}
 
-std::vector<std::string> read_cells(Words& words, const std::vector<Attribute>& attributes) {
-  std::vector<std::string> cells;
-  if (words.consume('{')) {
-    for (const Attribute& attribute : attributes) cells.push_back(attribute.omitted);
+  void read_row(Words& words) {
+    std::size_t count = words.consume('{') ? read_sparse_cells(words) : 0;
+    for (; !words.done(); ++count) {
+      if (words.consume('{'))
+        words.refuse("rows with weights are not supported; remove the weight in braces");
+      const std::string cell = words.next();
+      if (count < attributes_.size()) store(words, count, cell);
+    }
+    if (count != attributes_.size())
+      words.refuse(fmt::format("it has {} values for {} attributes; write ? for a missing one", count,
+                               attributes_.size()));
+    check_cells(table_, cells_);
+  }
+
+ private:
+  struct Attribute {
+    std::string omitted;  ///< the value that a sparse row leaves out
+    std::set<std::string> values;
+    int last_row = -1;  ///< that gave it a value
+  };
+
+  /// Returns the number of attributes, since all then have a value.
+  std::size_t read_sparse_cells(Words& words) {
     while (!words.consume('}')) {
       const double index = plain_number(words.next()).value_or(-1);
-      if (index < 0 || index >= static_cast<double>(cells.size()) || index != std::floor(index))
-        words.refuse(fmt::format("expected an index from 0 to {} before each value", cells.size() - 1));
-      cells[static_cast<std::size_t>(index)] = words.next();
+      if (index < 0 || index >= static_cast<double>(attributes_.size()) || index != std::floor(index))
+        words.refuse(fmt::format("expected an index from 0 to {} before each value", attributes_.size() - 1));
+      store(words, static_cast<std::size_t>(index), words.next());
     }
+    for (const std::size_t index : nominal_) {
+      if (attributes_[index].last_row != table_.rows()) store(words, index, attributes_[index].omitted);
+    }
+    return attributes_.size();
   }
-  while (!words.done()) {
-    if (words.consume('{')) words.refuse("rows with weights are not supported; remove the weight in braces");
-    cells.push_back(words.next());
-  }
-  if (cells.size() != attributes.size())
-    words.refuse(fmt::format("it has {} values for {} attributes; write ? for a missing one", cells.size(),
-                             attributes.size()));
-  return cells;
-}
 
-void read_row(Words& words, const std::vector<Attribute>& attributes, DataTable& table) {
-  check_table_size(table, table.rows() + 1, std::ssize(attributes));
-  const std::vector<std::string> cells = read_cells(words, attributes);
-  for (std::size_t index = 0; index < cells.size(); ++index) {
-    const std::string& cell = cells[index];
-    const Attribute& attribute = attributes[index];
-    TableColumn& column = table.columns[index];
+  void store(const Words& words, std::size_t index, const std::string& cell) {
+    Attribute& attribute = attributes_[index];
+    TableColumn& column = table_.columns[index];
+    if (std::exchange(attribute.last_row, table_.rows()) == table_.rows())
+      words.refuse(fmt::format("index {} is given twice; remove one", index));
     const std::optional<double> number = plain_number(cell);
-    if (attribute.numeric && !number && !is_missing(cell))
+    if (!column.nominal && !number && !is_missing(cell))
       words.refuse(fmt::format("'{:.40}' is not a number, as '{}' must be; write ? if it is unknown", cell,
                                column.name));
     if (!cell.empty() && !attribute.values.empty() && !attribute.values.contains(cell))
       words.refuse(
           fmt::format("'{:.40}' is not a declared value of '{}'; correct or declare it", cell, column.name));
-    if (!attribute.numeric) column.append(cell);
+    ++cells_;
+    if (!column.nominal) return column.append(table_.rows(), number.value_or(NAN));
+    // Sparse rows repeat a declared value without spelling it.
+    if ((letters_ += std::ssize(cell)) > max_table_bytes)
+      words.refuse("its values, written out, pass the limit of 2 GB; use fewer rows");
+    column.append(cell);
     column.numbers.push_back(number.value_or(NAN));
   }
-}
+
+  DataTable& table_;
+  std::vector<Attribute> attributes_;
+  std::vector<std::size_t> nominal_;
+  std::int64_t cells_ = 0;
+  std::int64_t letters_ = 0;
+};
 
 }  // namespace
 
@@ -141,20 +167,20 @@ bool is_arff(std::string_view text) {
 void read_arff(std::string_view text, DataTable& table) {
   table.format = TableFormat::arff;
   table.has_header = true;
-  std::vector<Attribute> attributes;
+  Reader reader(table);
   bool in_data = false;
   for (Lines lines(text); lines.next();) {
     Words words(lines, table);
     if (words.done()) continue;
     if (in_data) {
-      read_row(words, attributes, table);
+      reader.read_row(words);
       table.lines.push_back(lines.number());
       continue;
     }
     const std::string keyword = folded(words.next());
     if (keyword == "attribute") {
-      attributes.push_back(read_attribute(words, table));
-    } else if (keyword == "data" && !attributes.empty()) {
+      reader.read_attribute(words);
+    } else if (keyword == "data" && !table.columns.empty()) {
       in_data = true;
     } else if (keyword != "relation") {
       words.refuse("expected @attribute, or after those @data");

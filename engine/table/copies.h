@@ -14,4 +14,9 @@ namespace brood {
 std::vector<int> find_originals(const DataTable& table, const Encoding& encoding, std::span<const int> rows,
                                 int classes);
 
+/// Those of `other_rows`, in another table with the encoding's columns, that are not copies of any of `rows`.
+std::vector<int> without_copies(const DataTable& other, std::span<const int> other_rows,
+                                const DataTable& table, const Encoding& encoding, std::span<const int> rows,
+                                int classes);
+
 }  // namespace brood

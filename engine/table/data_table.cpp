@@ -5,31 +5,40 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <memory>
 #include <unordered_set>
 
 #include "engine/files.h"
 #include "engine/hash.h"
 #include "engine/table/formats.h"
 #include "engine/table/numbers.h"
-#include "engine/utf8.h"
 #include "kernels/errors.h"
 
 namespace brood {
 namespace {
 
-/// Only names and cells are checked, since old ARFF files have other encodings in their comments.
-void check_utf8(const DataTable& table) {
+/// Only names and cells must be UTF-8, since old ARFF files have other encodings in their comments.
+void compose_texts(DataTable& table) {
   constexpr std::string_view cause = "the text is not UTF-8; save the file as UTF-8";
-  for (const TableColumn& column : table.columns) {
-    const std::string text = column.letters + column.name;
-    if (std::ranges::none_of(text, [](unsigned char letter) { return letter >= 0x80; })) continue;
-    const std::size_t length = utf8_length(text);
-    if (length == text.size()) continue;
-    if (length >= column.letters.size()) throw BadInput(fmt::format("{}, header: {}", table.source, cause));
-    refuse_line(table, table.lines[std::ranges::upper_bound(column.ends, length) - column.ends.begin()],
-                cause);
+  for (TableColumn& column : table.columns) {
+    const std::optional<std::string> name = composed(column.name);
+    if (!name) throw BadInput(fmt::format("{}, header: {}", table.source, cause));
+    column.name = *name;
+    if (is_ascii(column.letters)) continue;
+    TableColumn texts;
+    for (int row = 0; row < table.rows(); ++row) {
+      const std::optional<std::string> cell = composed(column.text(row));
+      if (!cell) refuse_line(table, table.lines[row], cause);
+      texts.append(*cell);
+    }
+    column.letters = std::move(texts.letters);
+    column.ends = std::move(texts.ends);
+    column.unit = composed(column.unit).value_or("");
   }
+}
+
+void check_bytes(const std::string& source, std::uintmax_t bytes) {
+  if (bytes > max_table_bytes)
+    throw BadInput(fmt::format("{}: it is larger than the limit of 2 GB; use fewer rows", source));
 }
 
 void complete_names(DataTable& table) {
@@ -48,6 +57,18 @@ void TableColumn::append(std::string_view cell) {
   ends.push_back(letters.size());
 }
 
+void TableColumn::append(int row, double number) {
+  if (number == 0) return;
+  rows.push_back(row);
+  numbers.push_back(number);
+}
+
+double TableColumn::number(int row) const {
+  if (!sparse) return numbers[row];
+  const auto found = std::ranges::lower_bound(rows, row);
+  return found != rows.end() && *found == row ? numbers[found - rows.begin()] : 0;
+}
+
 std::string_view TableColumn::text(int row) const {
   if (ends.empty()) return {};
   const std::uint32_t start = row == 0 ? 0 : ends[row - 1];
@@ -56,11 +77,11 @@ std::string_view TableColumn::text(int row) const {
 
 std::string TableColumn::category(int row) const {
   const bool has_unit = !text(row).empty() && text(row).find_last_of("0123456789.") + 1 < text(row).size();
-  if (std::isnan(numbers[row]) || has_unit) return std::string(text(row));
-  return fmt::format("{}", numbers[row] + 0.0);  // which also makes -0 into 0
+  if (std::isnan(number(row)) || has_unit) return std::string(text(row));
+  return fmt::format("{}", number(row) + 0.0);  // which also makes -0 into 0
 }
 
-bool TableColumn::is_word(int row) const { return std::isnan(numbers[row]) && !is_missing_number(text(row)); }
+bool TableColumn::is_word(int row) const { return std::isnan(number(row)) && !is_missing_number(text(row)); }
 
 std::string DataTable::place(int row, const TableColumn& column) const {
   return fmt::format(fmt::runtime(column.named ? "{}, line {}, column '{}'" : "{}, line {}, {}"), source,
@@ -83,13 +104,20 @@ void refuse_line(const DataTable& table, int line, std::string_view cause) {
   throw BadInput(fmt::format("{}, line {}: {}", table.source, line, cause));
 }
 
-void check_table_size(const DataTable& table, std::int64_t rows, std::int64_t columns) {
-  if (columns <= max_table_columns && rows * columns <= max_table_cells) return;
-  throw BadInput(fmt::format("{}: {} rows of {} columns pass the limit of {} columns or {} cells; use fewer",
-                             table.source, rows, columns, max_table_columns, max_table_cells));
+void check_columns(const DataTable& table, std::int64_t columns) {
+  if (columns > max_table_columns)
+    throw BadInput(
+        fmt::format("{}: it passes the limit of {} columns; use fewer", table.source, max_table_columns));
+}
+
+void check_cells(const DataTable& table, std::int64_t cells) {
+  if (cells > max_table_cells)
+    throw BadInput(fmt::format("{}: it passes the limit of {} cells; use fewer rows or columns", table.source,
+                               max_table_cells));
 }
 
 DataTable parse_table(std::string_view text, const std::string& source, const TableOptions& options) {
+  check_bytes(source, text.size());
   if (text.find('\0') != std::string_view::npos) {
     throw BadInput(
         fmt::format("{}: this is UTF-16, a workbook, an archive or not text at all; unpack it, or save it as "
@@ -106,26 +134,16 @@ DataTable parse_table(std::string_view text, const std::string& source, const Ta
     read_delimited(text, options, table);
   }
   if (table.rows() == 0) throw BadInput(fmt::format("{}: it has no rows of data", source));
-  check_utf8(table);
+  compose_texts(table);
   complete_names(table);
   return table;
 }
 
 DataTable read_table(const std::filesystem::path& path, const TableOptions& options) {
   std::error_code unknown;
-  if (const std::uintmax_t bytes = std::filesystem::file_size(path, unknown);
-      !unknown && bytes > max_table_bytes) {
-    throw BadInput(fmt::format("{}: it is larger than the limit of 2 GB; use fewer rows", path.string()));
-  }
+  if (const std::uintmax_t bytes = std::filesystem::file_size(path, unknown); !unknown)
+    check_bytes(path.string(), bytes);
   return parse_table(read_file(path), path.string(), options);
-}
-
-std::string folded(std::string_view name) {
-  std::string kept;
-  for (const unsigned char letter : name) {
-    if (letter >= 0x80 || std::isalnum(letter) != 0) kept += static_cast<char>(std::tolower(letter));
-  }
-  return kept;
 }
 
 std::optional<int> find_column(const DataTable& table, std::string_view name) {
@@ -154,17 +172,12 @@ int chosen_column(const DataTable& table, std::string_view choice) {
                              choice, names.size(), listed(names)));
 }
 
-std::string listed(const std::vector<std::string>& names) {
-  const std::size_t shown = names.size() > 12 ? 10 : names.size();
-  const std::string first = fmt::format("{}", fmt::join(names.begin(), names.begin() + shown, ", "));
-  return shown == names.size() ? first : fmt::format("{} and {} more", first, names.size() - shown);
-}
-
 std::uint64_t fingerprint(const DataTable& table) {
   std::uint64_t hash = 0;
   for (const TableColumn& column : table.columns) {
     hash = hash_bytes(std::as_bytes(std::span(column.numbers)), hash_text(column.name, hash));
-    for (int row = 0; row < table.rows(); ++row) {
+    hash = hash_bytes(std::as_bytes(std::span(column.rows)), hash);
+    for (int row = 0; row < std::ssize(column.ends); ++row) {
       if (std::isnan(column.numbers[row])) hash = hash_text(column.text(row), hash);
     }
   }

@@ -8,11 +8,13 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/table/names.h"
+
 namespace brood {
 
 inline constexpr std::int64_t max_table_bytes = 2'000'000'000;
-inline constexpr std::int64_t max_table_cells = 200'000'000;
-inline constexpr int max_table_columns = 100'000;
+inline constexpr std::int64_t max_table_cells = 200'000'000;  ///< not counting the zeros that are left out
+inline constexpr int max_table_columns = 250'000;
 
 struct TableColumn {
   std::string name;             ///< unique in its table; "column 3" where the file gives none
@@ -21,9 +23,14 @@ struct TableColumn {
   std::vector<double> numbers;  ///< NaN where a cell is blank or not a finite number
   std::string letters;          ///< the cells' texts, end to end; none in a column that was read as numbers
   std::vector<std::uint32_t> ends;
-  std::string unit;  ///< that was taken off its numbers, such as "mm"
+  std::string unit;       ///< that was taken off its numbers, such as "mm"
+  bool sparse = false;    ///< it has no texts, and `numbers` leaves out the zeros
+  std::vector<int> rows;  ///< if sparse: of each of `numbers`, ascending
 
   void append(std::string_view cell);
+  /// For a sparse column, in the order of the rows.
+  void append(int row, double number);
+  double number(int row) const;
   /// Empty for a blank.
   std::string_view text(int row) const;
   /// What identifies the cell as a category: one text for 1, +1 and 1.0. Empty for a blank.
@@ -63,17 +70,11 @@ struct TableOptions {
 DataTable read_table(const std::filesystem::path& path, const TableOptions& options = {});
 DataTable parse_table(std::string_view text, const std::string& source, const TableOptions& options = {});
 
-/// Lower case, without ASCII spaces and punctuation: what two spellings of a name have in common.
-std::string folded(std::string_view name);
-
 /// The column of exactly that name, or else the only one that differs from it in case or punctuation.
 std::optional<int> find_column(const DataTable& table, std::string_view name);
 
 /// The column that a user means by a number from 1, or else by a name. Throws BadInput, listing the columns.
 int chosen_column(const DataTable& table, std::string_view choice);
-
-/// The first few of `names` with commas between, and how many more there are.
-std::string listed(const std::vector<std::string>& names);
 
 /// Depends on the cells and the names, not on how the file spells or separates them.
 std::uint64_t fingerprint(const DataTable& table);

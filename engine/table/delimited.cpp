@@ -29,15 +29,17 @@ void add_row(Record& record, const Sample& sample, DataTable& table) {
                     "quotes around a cell that holds the separator",
                     cells.size(), sample.width, separator_name(sample.separator)));
   }
-  check_table_size(table, table.rows() + 1, sample.width);
+  check_cells(table, std::int64_t{table.rows() + 1} * sample.width);
   for (int column = 0; column < sample.width; ++column)
     table.columns[column].append(is_missing(cells[column]) ? std::string_view() : cells[column]);
   table.lines.push_back(record.line);
 }
 
-/// A remark or a row of totals.
-bool is_footer(const Record& record, const DataTable& table) {
-  if (record.cells.size() == 1 && table.columns.size() > 1) return !plain_number(record.cells.front());
+bool is_lone_text(const Record& record, const DataTable& table) {
+  return record.cells.size() == 1 && table.columns.size() > 1 && !plain_number(record.cells.front());
+}
+
+bool is_total(const Record& record, const DataTable& table) {
   const auto first = std::ranges::find_if_not(record.cells, &std::string::empty);
   const std::string word = folded(*first);
   if (word != "total" && word != "totals" && word != "grandtotal" && word != "sum") return false;
@@ -70,7 +72,7 @@ bool is_remark(const std::string& text, const DataTable& table) {
 
 void read_delimited(std::string_view text, const TableOptions& options, DataTable& table) {
   const Sample sample = sample_records(text);
-  check_table_size(table, 1, sample.width);
+  check_columns(table, sample.width);
   const Heading heading = find_heading(sample, options);
   table.has_header = heading.header.has_value();
   table.columns.resize(sample.width);
@@ -94,7 +96,8 @@ void read_delimited(std::string_view text, const TableOptions& options, DataTabl
         (table.has_header && record.cells == heading.header->cells &&
          !looks_like_number(record.cells.back()))) {
       passed_over.push_back(std::to_string(record.line));
-    } else if (is_footer(record, table) || is_padded_text(record)) {
+    } else if (is_lone_text(record, table) || is_padded_text(record) ||
+               (footers.size() < most_remarks && is_total(record, table))) {
       footers.push_back(record);
     } else {
       for (Record& row : footers) add(row);
@@ -104,9 +107,11 @@ void read_delimited(std::string_view text, const TableOptions& options, DataTabl
     return true;
   });
   if (open_quote != 0)
-    refuse_line(table, open_quote, "a quote is opened and never closed; close or remove it");
+    refuse_line(table, open_quote,
+                "a cell opens with a quote and does not close with one; close or remove it");
   for (Record& last : footers) {
-    if (is_footer(last, table) || (footers.size() <= most_remarks && is_remark(last.cells.front(), table))) {
+    if (is_lone_text(last, table) || is_total(last, table) ||
+        (footers.size() <= most_remarks && is_remark(last.cells.front(), table))) {
       passed_over.push_back(std::to_string(last.line));
     } else {
       add(last);

@@ -3,13 +3,19 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "engine/table/data_table.h"
+#include "kernels/svm/features.h"
 
 namespace brood {
+
+/// These two keep the encoding within the header of a model file.
+inline constexpr int max_features = 1'000'000;
+inline constexpr int max_encoding_letters = 10'000'000;  ///< bytes of names and categories
 
 enum class ColumnRole : std::uint8_t { numeric, categorical, constant, identifier, ignored, switched_off };
 
@@ -20,7 +26,6 @@ std::string_view to_string(ColumnRole role);
 struct EncodedColumn {
   std::string name;
   ColumnRole role = ColumnRole::numeric;
-  int blanks = 0;  ///< in the training rows
   double offset = 0;
   double scale = 1;
   std::vector<std::string> categories;
@@ -42,10 +47,14 @@ struct Encoding {
   std::vector<EncodedColumn> columns;  ///< all but the label, in the table's order
   bool standardised = true;
   std::string decimal_mark;  ///< of the training table
+  /// It has a great many numeric columns, nearly all zero in any row, as counts of words are. Standardising
+  /// then only scales down those that pass ±1, which keeps the zeros and any tf-idf weights.
+  bool mostly_zeros = false;
 
   /// Of `columns[index]` in the training table.
   int position_of(int index) const { return index < label_position ? index : index + 1; }
   int features() const;
+  bool gives_sparse_rows() const;
   bool operator==(const Encoding&) const = default;
 };
 
@@ -57,7 +66,8 @@ struct EncodingOptions {
   bool standardise = true;
 };
 
-/// Looks at `rows` only. Throws BadInput for a word among numbers, or if no column is of any use.
+/// Looks at `rows` only. Throws BadInput for a word among numbers, if no column is of any use, or past a
+/// limit.
 Encoding fit_encoding(const DataTable& table, int label, std::span<const int> rows,
                       const EncodingOptions& options);
 
@@ -70,11 +80,16 @@ std::vector<std::string> describe(const Encoding& encoding);
 /// How to read another table for this encoding.
 TableOptions options_for(const Encoding& encoding);
 
-/// The features of `rows`, row after row, from the training table or any other with its columns. These are
-/// found by name if both tables have a header, and otherwise by position, with or without the label. Adds to
-/// `notes` what it imputed. Throws BadInput for a missing column or a word among numbers.
-std::vector<float> encode(const Encoding& encoding, const DataTable& table, std::span<const int> rows,
-                          std::vector<std::string>* notes = nullptr);
+/// The features of `rows`, which must differ, from the training table or any other with its columns. These
+/// are found by name if both tables have a header, and otherwise by position, with or without the label. Adds
+/// to `notes` what it imputed. Throws BadInput for a missing column, a word among numbers, or too many cells.
+svm::Features encode(const Encoding& encoding, const DataTable& table, std::span<const int> rows,
+                     std::vector<std::string>* notes = nullptr);
+
+/// The same for any number of rows, some at a time.
+void encode_in_batches(const Encoding& encoding, const DataTable& table, std::span<const int> rows,
+                       std::vector<std::string>* notes,
+                       const std::function<void(std::span<const int> rows, const svm::Features&)>& take);
 
 /// Where another table has the label, if it has it.
 std::optional<int> find_label(const Encoding& encoding, const DataTable& table);

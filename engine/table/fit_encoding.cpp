@@ -7,6 +7,7 @@
 #include <map>
 
 #include "engine/table/encoding.h"
+#include "engine/table/row_selection.h"
 #include "kernels/errors.h"
 
 namespace brood {
@@ -16,6 +17,9 @@ namespace {
 constexpr std::size_t max_categories = 100;
 /// Below this many rows, values that never repeat say nothing about a column.
 constexpr int fewest_rows_of_identifiers = 12;
+/// What makes an encoding's numbers `mostly_zeros`.
+constexpr int fewest_columns_of_zeros = 1000;
+constexpr double least_share_of_zeros = 0.9;
 
 bool is_named_like_identifier(const TableColumn& column) {
   const std::string& name = column.name;
@@ -47,24 +51,29 @@ bool are_identifiers(std::vector<double> numbers, const DataTable& table, const 
 
 class ColumnFitter {
  public:
-  ColumnFitter(const DataTable& table, int index, std::span<const int> rows)
-      : table_(table), column_(table.columns[index]), first_(index == 0), rows_(rows) {
-    for (const int row : rows) {
-      if (!std::isnan(column_.numbers[row])) numbers_.push_back(column_.numbers[row]);
-      if (column_.is_word(row)) word_rows_.push_back(row);
-    }
+  ColumnFitter(const DataTable& table, int index, const RowSelection& rows)
+      : table_(table), column_(table.columns[index]), first_(index == 0), rows_(rows), zeros_(rows.size()) {
+    rows.for_each_stored(column_, [&](int /*place*/, int row, double number) {
+      --zeros_;
+      if (!std::isnan(number)) {
+        numbers_.push_back(number);
+      } else if (column_.is_word(row)) {
+        word_rows_.push_back(row);
+      }
+    });
   }
+
+  std::int64_t zeros() const { return zeros_ + std::ranges::count(numbers_, 0); }
 
   /// A few words among many numbers are faults rather than categories.
   bool is_numeric() const {
-    const std::size_t words = word_rows_.size();
-    const bool ticked_with_ones =
-        numbers_.size() < rows_.size() && std::ranges::count(numbers_, 1) == std::ssize(numbers_);
-    return !column_.nominal && !ticked_with_ones && !numbers_.empty() &&
-           (words * 9 <= numbers_.size() || (words == 1 && numbers_.size() > 2));
+    const auto words = std::ssize(word_rows_);
+    const bool ticked_with_ones = count() < rows_.size() && std::ranges::count(numbers_, 1) == count();
+    return !column_.nominal && !ticked_with_ones && count() > 0 &&
+           (words * 9 <= count() || (words == 1 && count() > 2));
   }
 
-  EncodedColumn as_numeric(bool chosen, bool standardise) const {
+  EncodedColumn as_numeric(bool chosen, const Encoding& encoding) const {
     if (!word_rows_.empty()) {
       const int row = word_rows_.front();
       throw BadInput(
@@ -72,24 +81,27 @@ class ColumnFitter {
                       "--categorical or --ignore",
                       table_.place(row, column_), column_.text(row)));
     }
-    EncodedColumn encoded{column_.name, ColumnRole::constant,
-                          static_cast<int>(rows_.size() - numbers_.size())};
-    if (numbers_.empty() || std::ranges::min(numbers_) == std::ranges::max(numbers_)) return encoded;
-    encoded.role = !chosen && are_identifiers(numbers_, table_, column_, first_) ? ColumnRole::identifier
-                                                                                 : ColumnRole::numeric;
-    if (!encoded.is_used()) return encoded;
+    if (numbers_.empty()) return {column_.name, ColumnRole::constant};
+    const auto [least, most] = std::ranges::minmax(numbers_);
+    if (least == most && zeros_ == 0) return {column_.name, ColumnRole::constant};
+    if (!chosen && zeros_ <= 1 && are_identifiers(numbers_, table_, column_, first_))
+      return {column_.name, ColumnRole::identifier};
 
     // In long double, whose range holds the square of any double.
     long double mean = 0;
-    long double squares = 0;
     for (const double number : numbers_) mean += number;
-    mean /= numbers_.size();
-    for (const double number : numbers_) squares += (number - mean) * (number - mean);
-    if (standardise) {
+    mean /= count();
+    EncodedColumn encoded{column_.name, ColumnRole::numeric};
+    if (encoding.standardised && encoding.mostly_zeros) {
+      encoded.scale = std::max({-least, most, 1.0});
+    } else if (encoding.standardised) {
+      long double squares = zeros_ * mean * mean;
+      for (const double number : numbers_) squares += (number - mean) * (number - mean);
       encoded.offset = static_cast<double>(mean);
       encoded.scale = static_cast<double>(std::sqrt(squares / rows_.size()));
     }
-    encoded.blank_features = {standardise ? 0 : static_cast<float>(mean)};
+    encoded.blank_features = {
+        static_cast<float>((static_cast<double>(mean) - encoded.offset) / encoded.scale)};
     encoded.unit = column_.unit;
     return encoded;
   }
@@ -97,11 +109,11 @@ class ColumnFitter {
   EncodedColumn as_categorical(bool chosen) const {
     EncodedColumn encoded{column_.name, ColumnRole::categorical};
     std::map<std::string, int> sizes;
-    for (const int row : rows_) ++sizes[column_.category(row)];
-    encoded.blanks = sizes[""];
+    rows_.for_each(column_,
+                   [&](int /*place*/, int row, double /*number*/) { ++sizes[column_.category(row)]; });
+    const int filled = rows_.size() - sizes[""];
     sizes.erase("");
-    const int filled = static_cast<int>(rows_.size()) - encoded.blanks;
-    if (sizes.empty() || (sizes.size() == 1 && encoded.blanks == 0)) encoded.role = ColumnRole::constant;
+    if (sizes.empty() || (sizes.size() == 1 && filled == rows_.size())) encoded.role = ColumnRole::constant;
     if (!chosen && filled >= fewest_rows_of_identifiers && 3 * std::ssize(sizes) > 2 * filled)
       encoded.role = ColumnRole::identifier;
     if (!encoded.is_used()) return encoded;
@@ -119,11 +131,14 @@ class ColumnFitter {
   }
 
  private:
+  int count() const { return static_cast<int>(numbers_.size()) + zeros_; }
+
   const DataTable& table_;
   const TableColumn& column_;
   bool first_;
-  std::span<const int> rows_;
-  std::vector<double> numbers_;
+  const RowSelection& rows_;
+  int zeros_;                    ///< that a sparse column leaves out
+  std::vector<double> numbers_;  ///< the others
   std::vector<int> word_rows_;
 };
 
@@ -144,6 +159,26 @@ std::map<int, ColumnRole> chosen_roles(const DataTable& table, int label, const 
   return roles;
 }
 
+void check_size(const Encoding& encoding, const DataTable& table) {
+  if (encoding.features() == 0) {
+    throw BadInput(fmt::format("{}: no column can be a feature ({}); name one in --numeric or --categorical",
+                               table.source, fmt::join(describe(encoding), "; ")));
+  }
+  if (encoding.features() > max_features) {
+    throw BadInput(fmt::format("{}: its categories make {} features, past the limit of {}; use fewer columns",
+                               table.source, encoding.features(), max_features));
+  }
+  std::size_t letters = encoding.label.size();
+  for (const EncodedColumn& column : encoding.columns) {
+    letters += column.name.size() + column.unit.size();
+    for (const std::string& category : column.categories) letters += category.size();
+    if (letters <= max_encoding_letters) continue;
+    throw BadInput(fmt::format(
+        "{}: names and categories pass the limit of {} MB at '{:.40}'; shorten them, or use --ignore",
+        table.source, max_encoding_letters / 1'000'000, column.name));
+  }
+}
+
 }  // namespace
 
 Encoding fit_encoding(const DataTable& table, int label, std::span<const int> rows,
@@ -151,32 +186,39 @@ Encoding fit_encoding(const DataTable& table, int label, std::span<const int> ro
   const std::map<int, ColumnRole> roles = chosen_roles(table, label, options);
   Encoding encoding{table.format, table.has_header,    table.columns[label].name, label,
                     {},           options.standardise, table.decimal_mark};
+  const RowSelection selection(rows);
+  int numeric_columns = 0;
+  double zeros = 0;
   for (int index = 0; index < std::ssize(table.columns); ++index) {
     if (index == label) continue;
-    const ColumnFitter fitter(table, index, rows);
+    const ColumnFitter fitter(table, index, selection);
     const bool chosen = roles.contains(index);
     if (chosen && roles.at(index) == ColumnRole::ignored) {
       encoding.columns.push_back({table.columns[index].name, ColumnRole::ignored});
     } else if (chosen ? roles.at(index) == ColumnRole::numeric : fitter.is_numeric()) {
-      encoding.columns.push_back(fitter.as_numeric(chosen, options.standardise));
+      encoding.columns.push_back(fitter.as_numeric(chosen, encoding));
     } else {
       encoding.columns.push_back(fitter.as_categorical(chosen));
     }
+    if (encoding.columns.back().role != ColumnRole::numeric) continue;
+    ++numeric_columns;
+    zeros += static_cast<double>(fitter.zeros());
   }
-  if (encoding.features() == 0) {
-    throw BadInput(fmt::format("{}: no column can be a feature ({}); name one in --numeric or --categorical",
-                               table.source, fmt::join(describe(encoding), "; ")));
-  }
+  check_size(encoding, table);
+  encoding.mostly_zeros = numeric_columns >= fewest_columns_of_zeros &&
+                          zeros >= least_share_of_zeros * numeric_columns * selection.size();
+  if (encoding.mostly_zeros) return refit_encoding(std::move(encoding), table, rows);
   return encoding;
 }
 
 Encoding refit_encoding(Encoding encoding, const DataTable& table, std::span<const int> rows) {
+  const RowSelection selection(rows);
   for (int index = 0; index < std::ssize(encoding.columns); ++index) {
     EncodedColumn& column = encoding.columns[index];
     if (!column.is_used()) continue;
-    const ColumnFitter fitter(table, encoding.position_of(index), rows);
-    column = column.role == ColumnRole::numeric ? fitter.as_numeric(true, encoding.standardised)
-                                                : fitter.as_categorical(true);
+    const ColumnFitter fitter(table, encoding.position_of(index), selection);
+    column =
+        column.role == ColumnRole::numeric ? fitter.as_numeric(true, encoding) : fitter.as_categorical(true);
   }
   return encoding;
 }
@@ -198,6 +240,9 @@ std::vector<std::string> describe(const Encoding& encoding) {
     const bool used = EncodedColumn{.role = role}.is_used();
     lines.push_back(fmt::format("{}{}: {}", used ? "" : "left out as ", to_string(role), listed(columns)));
   }
+  if (encoding.mostly_zeros && encoding.standardised)
+    lines.emplace_back(
+        "the numbers are mostly zeros, so columns are only scaled down to lie within -1 and 1");
   return lines;
 }
 

@@ -1,4 +1,4 @@
-// Folds for cross-validation.
+// Folds and samples that keep the classes' proportions.
 #pragma once
 
 #include <cstdint>
@@ -11,5 +11,9 @@ namespace brood {
 /// With `originals`, as from `find_originals`, that holds for the originals, and copies share their fold.
 std::vector<int> stratified_folds(std::span<const int> labels, int folds, std::uint64_t seed,
                                   std::span<const int> originals = {});
+
+/// About `size` rows, ascending, or all if there are no more. A rare class keeps up to 100 of its rows, so
+/// that it can still be scored.
+std::vector<int> stratified_sample(std::span<const int> labels, int size, std::uint64_t seed);
 
 }  // namespace brood

@@ -24,8 +24,9 @@ class Lines {
 };
 
 [[noreturn]] void refuse_line(const DataTable& table, int line, std::string_view cause);
-/// Throws BadInput past the limits on columns and cells.
-void check_table_size(const DataTable& table, std::int64_t rows, std::int64_t columns);
+/// These throw BadInput past the limit.
+void check_columns(const DataTable& table, std::int64_t columns);
+void check_cells(const DataTable& table, std::int64_t cells);
 
 bool is_arff(std::string_view text);
 void read_arff(std::string_view text, DataTable& table);

@@ -18,15 +18,16 @@ namespace {
 constexpr std::size_t most_numbered_classes = 10;
 
 bool has_words(const TableColumn& column) {
-  for (int row = 0; row < std::ssize(column.numbers); ++row) {
+  for (int row = 0; row < std::ssize(column.ends); ++row) {
     if (column.is_word(row)) return true;
   }
   return false;
 }
 
-/// Its different numbers, up to one more than `most_numbered_classes`.
+/// Its different numbers, up to one more than `most_numbered_classes`. A sparse column is taken to have a 0.
 std::set<double> numbers_in(const TableColumn& column) {
   std::set<double> numbers;
+  if (column.sparse) numbers.insert(0);
   for (const double number : column.numbers) {
     if (!std::isnan(number) && numbers.size() <= most_numbered_classes) numbers.insert(number);
   }
@@ -47,10 +48,10 @@ std::string objection_to(const DataTable& table, int label) {
   const bool numbered = holds_only_numbers(column);
   for (int row = 0; row < table.rows() && sizes.size() <= max_table_classes; ++row) {
     const std::string category = column.category(row);
-    if (category.empty() || (numbered && std::isnan(column.numbers[row]))) continue;
+    if (category.empty() || (numbered && std::isnan(column.number(row)))) continue;
     ++sizes[category];
     ++labelled;
-    fractional |= column.numbers[row] > std::floor(column.numbers[row]);
+    fractional |= column.number(row) > std::floor(column.number(row));
   }
   if (sizes.size() < 2) return sizes.empty() ? "it is empty" : "all its rows have the same value";
   if (fractional && sizes.size() > most_fractional_classes) return "it holds measurements, not classes";
@@ -126,7 +127,12 @@ std::vector<std::int32_t> labels_of(const DataTable& table, int label, Classes& 
       throw BadInput(fmt::format("{}: there are more than {} classes; is this the label?",
                                  table.place(row, column), max_table_classes));
     }
-    classes.names.emplace_back(column.ends.empty() ? category : column.text(row));
+    const std::string_view name = column.ends.empty() ? category : column.text(row);
+    if (name.size() > max_class_letters) {
+      throw BadInput(fmt::format("{}: the name of a class has more than {} bytes; is this the label?",
+                                 table.place(row, column), max_class_letters));
+    }
+    classes.names.emplace_back(name);
     classes.categories.push_back(category);
   }
   return labels;

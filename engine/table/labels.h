@@ -10,6 +10,7 @@
 namespace brood {
 
 inline constexpr int max_table_classes = 500;
+inline constexpr int max_class_letters = 1000;
 inline constexpr std::int32_t no_label = -1;
 
 struct Classes {

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <map>
 #include <numeric>
 
 #include "engine/table/formats.h"
@@ -14,29 +15,21 @@
 namespace brood {
 namespace {
 
-struct SparseFeature {
-  int index = 0;     ///< LIBSVM's
-  int position = 0;  ///< in the encoding
-  double offset = 0;
-  double scale = 1;
-};
+bool counts_from_zero(const Encoding& encoding) {
+  return encoding.format == TableFormat::libsvm && encoding.columns.front().name == libsvm_column_name(0);
+}
 
-/// In the order of their indices.
-std::vector<SparseFeature> sparse_features(const Encoding& encoding) {
-  const bool from_zero =
-      encoding.format == TableFormat::libsvm && encoding.columns.front().name == libsvm_column_name(0);
-  int index = from_zero ? 0 : 1;
+/// LIBSVM's index of each of the encoding's features.
+std::vector<int> indices_of(const Encoding& encoding) {
+  int index = counts_from_zero(encoding) ? 0 : 1;
   int category_index = index + static_cast<int>(encoding.columns.size());
-  std::vector<SparseFeature> features;
+  std::vector<int> indices;
   for (const EncodedColumn& column : encoding.columns) {
-    for (int own = 0; own < column.features(); ++own) {
-      features.push_back({column.role == ColumnRole::numeric ? index : category_index++,
-                          static_cast<int>(features.size()), column.offset, column.scale});
-    }
+    for (int own = 0; own < column.features(); ++own)
+      indices.push_back(column.role == ColumnRole::numeric ? index : category_index++);
     ++index;
   }
-  std::ranges::sort(features, {}, &SparseFeature::index);
-  return features;
+  return indices;
 }
 
 std::vector<int> integer_labels(const Classes& classes) {
@@ -53,11 +46,13 @@ std::vector<int> integer_labels(const Classes& classes) {
   return labels;
 }
 
-void append_line(std::string& text, const std::vector<SparseFeature>& features, std::span<const float> row) {
-  for (const SparseFeature& feature : features) {
-    if (row[feature.position] != 0)
-      fmt::format_to(std::back_inserter(text), "{}:{} ", feature.index, row[feature.position]);
-  }
+void append_line(std::string& text, const std::vector<int>& indices, const svm::Features& rows, int row) {
+  std::vector<std::pair<int, float>> entries;
+  rows.for_each(row, [&](int feature, float value) {
+    if (value != 0) entries.emplace_back(indices[feature], value);
+  });
+  std::ranges::sort(entries);
+  for (const auto& [index, value] : entries) fmt::format_to(std::back_inserter(text), "{}:{} ", index, value);
   text += '\n';
 }
 
@@ -76,36 +71,41 @@ std::string libsvm_model_text(const TableModel& model) {
                                     kernel.offset),
       machine.classes(), vectors, fmt::join(machine.rho, " "), fmt::join(integer_labels(model.classes), " "),
       fmt::join(machine.counts, " "));
-  const std::vector<SparseFeature> features = sparse_features(model.encoding);
+  const std::vector<int> indices = indices_of(model.encoding);
   const auto end = std::back_inserter(text);
   for (std::size_t vector = 0; vector < vectors; ++vector) {
     for (int other = 0; other + 1 < machine.classes(); ++other)
       fmt::format_to(end, "{} ", machine.coefficients[other * vectors + vector]);
-    append_line(text, features, machine.vectors.row(static_cast<int>(vector)));
+    append_line(text, indices, machine.vectors, static_cast<int>(vector));
   }
   return text;
 }
 
 std::string libsvm_data_text(const TableModel& model, const svm::Features& rows,
                              std::span<const int> labels) {
-  const std::vector<SparseFeature> features = sparse_features(model.encoding);
+  const std::vector<int> indices = indices_of(model.encoding);
   const std::vector<int> numbers = integer_labels(model.classes);
   const std::int64_t unknown = std::int64_t{std::ranges::max(numbers)} + 1;
   std::string text;
   for (int row = 0; row < rows.rows(); ++row) {
     const bool known = labels[row] != no_label && labels[row] < model.classes.size();
     text += fmt::format("{} ", known ? numbers[labels[row]] : unknown);
-    append_line(text, features, rows.row(row));
+    append_line(text, indices, rows, row);
   }
   return text;
 }
 
-std::string libsvm_range_text(const Encoding& encoding) {
+std::optional<std::string> libsvm_range_text(const Encoding& encoding) {
+  if (counts_from_zero(encoding)) return std::nullopt;
+  const std::vector<int> indices = indices_of(encoding);
+  std::map<int, const EncodedColumn*> columns;
+  for (const EncodedColumn& column : encoding.columns) {
+    for (int own = 0; own < column.features(); ++own) columns.emplace(indices[columns.size()], &column);
+  }
   // svm-scale maps each range onto [-1, 1], and goes on linearly outside it.
   std::string text = "x\n-1 1\n";
-  for (const SparseFeature& feature : sparse_features(encoding))
-    text += fmt::format("{} {} {}\n", feature.index, feature.offset - feature.scale,
-                        feature.offset + feature.scale);
+  for (const auto& [index, column] : columns)
+    text += fmt::format("{} {} {}\n", index, column->offset - column->scale, column->offset + column->scale);
   return text;
 }
 

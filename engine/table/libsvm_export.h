@@ -2,6 +2,7 @@
 // categories of all categorical columns are numbered after the last column.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "engine/table/table_model.h"
@@ -15,7 +16,8 @@ bool libsvm_has(const svm::Kernel& kernel);
 std::string libsvm_model_text(const TableModel& model);
 
 /// For svm-scale -r: takes a table's numbers to the model's features, and drops the columns left out.
-std::string libsvm_range_text(const Encoding& encoding);
+/// Nothing if the indices start at 0, since svm-scale would not scale the zeros of that feature.
+std::optional<std::string> libsvm_range_text(const Encoding& encoding);
 
 /// For svm-predict and svm-train: rows of the encoding's features. A row whose label is not one of the
 /// model's classes gets one that no class has.

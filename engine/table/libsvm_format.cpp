@@ -69,9 +69,9 @@ bool is_libsvm(std::string_view text) {
 void read_libsvm(std::string_view text, DataTable& table) {
   table.format = TableFormat::libsvm;
   TableColumn label{"label"};
-  std::vector<std::vector<Entry>> rows;
-  std::int64_t first_index = 1;
-  std::int64_t last_index = 0;
+  std::vector<TableColumn> features(1, {.sparse = true});  // by index
+  bool from_zero = false;
+  std::int64_t cells = 0;
   for (Lines lines(text); lines.next();) {
     SparseRow row = row_of(lines.text());
     if (row.empty()) continue;
@@ -82,23 +82,27 @@ void read_libsvm(std::string_view text, DataTable& table) {
     if (const auto twice = std::ranges::adjacent_find(row.entries, {}, &Entry::index);
         twice != row.entries.end())
       refuse_line(table, lines.number(), fmt::format("index {} is given twice; remove one", twice->index));
-    if (!row.entries.empty()) {
-      first_index = std::min(first_index, row.entries.front().index);
-      last_index = std::max(last_index, row.entries.back().index);
+    check_cells(table, cells += 1 + std::ssize(row.entries));
+    for (const Entry& entry : row.entries) {
+      if (entry.index >= max_table_columns)
+        refuse_line(
+            table, lines.number(),
+            fmt::format(
+                "index {} passes the limit of {} columns; keep fewer features, and number them from 1",
+                entry.index, max_table_columns));
+      if (entry.index >= std::ssize(features)) features.resize(entry.index + 1, {.sparse = true});
+      features[entry.index].append(table.rows(), entry.value);
+      from_zero |= entry.index == 0;
     }
-    check_table_size(table, table.rows() + 1, last_index);
     label.append(is_missing(row.label) ? std::string_view() : row.label);
     label.numbers.push_back(plain_number(row.label).value_or(NAN));
-    rows.push_back(std::move(row.entries));
     table.lines.push_back(lines.number());
   }
 
   table.columns.push_back(std::move(label));
-  for (std::int64_t index = first_index; index <= last_index; ++index)
-    table.columns.push_back({.name = libsvm_column_name(index), .numbers = std::vector<double>(rows.size())});
-  for (std::size_t row = 0; row < rows.size(); ++row) {
-    for (const Entry& entry : rows[row])
-      table.columns[1 + entry.index - first_index].numbers[row] = entry.value;
+  for (int index = from_zero ? 0 : 1; index < std::ssize(features); ++index) {
+    features[index].name = libsvm_column_name(index);
+    table.columns.push_back(std::move(features[index]));
   }
   table.notes.emplace_back("LIBSVM's sparse format");
 }

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <exception>
 #include <map>
-#include <memory>
 
 #include "engine/table/data_table.h"
 #include "engine/table/formats.h"
@@ -38,11 +37,28 @@ struct Collector {
   static void on_record(int /*line_end*/, void* self) { static_cast<Collector*>(self)->complete = true; }
 };
 
+class Parser {
+ public:
+  Parser(char separator, unsigned char options) {
+    csv_init(&state_, options);
+    csv_set_delim(&state_, separator);
+    csv_set_blk_size(&state_, 1 << 20);
+  }
+  ~Parser() { csv_free(&state_); }
+  Parser(const Parser&) = delete;
+  Parser& operator=(const Parser&) = delete;
+
+  csv_parser* get() { return &state_; }
+
+ private:
+  csv_parser state_{};
+};
+
 /// The sample, and the share of its records that have its width.
 std::pair<Sample, double> sample_with(std::string_view text, char separator) {
   Sample sample{separator};
   std::map<int, int> widths;
-  for_each_record(text, separator, [&](Record& record) {
+  const int open_quote = for_each_record(text, separator, [&](Record& record) {
     if (record.cells.size() > 1) ++widths[static_cast<int>(record.cells.size())];
     sample.records.push_back(std::move(record));
     return sample.records.size() < sampled_records;
@@ -52,18 +68,23 @@ std::pair<Sample, double> sample_with(std::string_view text, char separator) {
     if (count >= most) sample.width = width;
     most = std::max(most, count);
   }
-  const double share = most / std::max<double>(sample.records.size(), 1);
+  const double share = most / std::max<double>(sample.records.size() + (open_quote != 0 ? 1 : 0), 1);
   return {std::move(sample), share};
 }
 
 }  // namespace
 
 int for_each_record(std::string_view text, char separator, const std::function<bool(Record&)>& take) {
-  csv_parser state{};
-  csv_init(&state, 0);  // not strict, so that 5" is a cell like any other
-  const std::unique_ptr<csv_parser, void (*)(csv_parser*)> parser(&state, csv_free);
-  csv_set_delim(parser.get(), separator);
-  csv_set_blk_size(parser.get(), 1 << 20);
+  Parser parser(separator, 0);  // not strict, so that 5" is a cell like any other
+  // To that parser "Big" Joe is a quote still open, which takes in the rows down to the next quoted cell. So
+  // a record of several lines must pass a strict one too.
+  Parser strict(separator, CSV_STRICT);
+  const char* record_start = nullptr;
+  const auto swallows_rows = [&](std::string_view last_line) {
+    const std::size_t size = last_line.data() + last_line.size() - record_start;
+    return record_start != last_line.data() &&
+           csv_parse(strict.get(), record_start, size, nullptr, nullptr, nullptr) != size;
+  };
 
   Collector collector{separator};
   Record& record = collector.record;
@@ -76,18 +97,25 @@ int for_each_record(std::string_view text, char separator, const std::function<b
     collector.complete = false;
     return go_on;
   };
-  for (Lines lines(text); lines.next();) {
+  Lines lines(text);
+  while (lines.next()) {
     const std::string_view line = lines.text();
     if (record.line == 0 && trimmed(line).empty()) continue;
-    if (record.line == 0) record.line = lines.number();
+    if (record.line == 0) {
+      record.line = lines.number();
+      record_start = line.data();
+    }
     if (csv_parse(parser.get(), line.data(), line.size(), Collector::on_cell, Collector::on_record,
                   &collector) != line.size()) {
       throw std::bad_alloc();
     }
+    if (collector.complete && swallows_rows(line)) return record.line;
     if (!hand_over()) return 0;
   }
   csv_set_opts(parser.get(), CSV_STRICT | CSV_STRICT_FINI);
-  if (csv_fini(parser.get(), Collector::on_cell, Collector::on_record, &collector) != 0) return record.line;
+  if (csv_fini(parser.get(), Collector::on_cell, Collector::on_record, &collector) != 0 ||
+      (collector.complete && swallows_rows(lines.text())))
+    return record.line;
   hand_over();
   return 0;
 }
@@ -97,6 +125,7 @@ Sample sample_records(std::string_view text) {
   // A comma may also be a decimal mark, so it loses ties. Spaces occur in any text, so they come last.
   for (const char separator : {'\t', ';', '|', ',', ' '}) {
     if (separator == ' ' && best.second > 0.25) break;
+    if (best.second >= 0 && text.find(separator) == std::string_view::npos) continue;
     auto tried = sample_with(text, separator);
     if (tried.second > best.second) best = std::move(tried);
   }

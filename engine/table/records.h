@@ -14,7 +14,8 @@ struct Record {
 };
 
 /// Calls `take` with each record that has a cell which is not empty, until it returns false. A space as the
-/// separator stands for any run of spaces. Returns the line of a quote that is never closed, or 0.
+/// separator stands for any run of spaces. Returns the line of a quote that is not closed, where it stops, or
+/// 0.
 int for_each_record(std::string_view text, char separator, const std::function<bool(Record&)>& take);
 
 /// The first records of a file, cut by the separator that gives most of them one width.

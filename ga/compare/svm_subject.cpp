@@ -11,8 +11,8 @@
 #include "ga/compare/subject.h"
 #include "ga/stored_data.h"
 #include "ga/svm/cross_validator.h"
-#include "ga/svm/problem.h"
 #include "ga/svm/search.h"
+#include "ga/svm/summary.h"
 
 namespace brood {
 namespace {
@@ -26,19 +26,10 @@ int solvers_at_once(const Hardware& hardware) {
   return std::gcd(svm::threads_or_all(hardware.lanes), most);
 }
 
-/// The rows that a search sees, as `brood svm` would choose them.
-struct SearchedRows {
-  SearchedRows(const LabelledTable& data, const SvmSettings& settings)
-      : rows(hold_out(data, find_row_originals(data, settings),
-                      settings.outer_folds == 0 ? settings.holdout : 0, settings.seed)
-                 .training),
-        encoding(fit_encoding(data.table, data.label, rows, settings.encoding)),
-        set(training_set(data, rows, encoding, settings.weights)) {}
-
-  std::vector<int> rows;
-  Encoding encoding;
-  svm::TrainingSet set;
-};
+/// The one that `brood svm` would search.
+SearchProblem problem_of(const LabelledTable& data, const SvmSettings& settings) {
+  return pose_search(data, divide_rows(data, settings).split.training, settings);
+}
 
 class SvmHeat final : public Heat {
  public:
@@ -51,11 +42,10 @@ class SvmHeat final : public Heat {
       solver.threads = std::max(svm::threads_or_all(hardware_.lanes) / solvers_at_once(hardware_), 1);
       if (solver.memory_bytes == 0) solver.memory_bytes = hardware_.first().info().memory_bytes / 2;
       solver.memory_bytes = std::max<std::int64_t>(solver.memory_bytes / solvers_, 1);
-      SearchedRows searched(data, settings);
-      group.features = feature_groups(searched.encoding, searched.set.features);
+      SearchProblem problem = problem_of(data, settings);
+      group.features = std::move(problem.groups);
       group.balanced_fitness = settings.balanced_fitness;
-      group.validator.emplace(hardware_.first(), std::move(searched.set), settings,
-                              data.originals_in(searched.rows, searched.encoding));
+      group.validator.emplace(hardware_.first(), std::move(problem.set), settings, problem.originals);
     }
     searches_.push_back({settings, {settings.genes, group.features}, &group});
   }
@@ -132,9 +122,9 @@ class SvmSubject final : public Subject {
     const SvmSettings settings = svm_settings().parse(values);
     const bool is_first = tables_.empty();
     const LabelledTable& data = table_for(values);
-    const SearchedRows searched(data, settings);
+    const SearchProblem problem = problem_of(data, settings);
     if (is_first) {
-      for (const std::string& line : summarise(data, searched.encoding, settings)) reporter_.note(line);
+      for (const std::string& line : summarise(data, problem.encoding, settings)) reporter_.note(line);
     }
     return values;
   }

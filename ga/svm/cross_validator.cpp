@@ -77,13 +77,17 @@ void CrossValidator::score(std::vector<std::string> genomes, const SvmSpace& spa
       on_progress);
 }
 
-void CrossValidator::score(Population& population, const SvmSpace& space, bool balanced_fitness) {
+void CrossValidator::score(Population& population, const SvmSpace& space, bool balanced_fitness,
+                           const OnProgress& on_progress) {
   std::vector<svm::Setting> settings(population.size());
   std::ranges::transform(population, settings.begin(),
                          [&](const Individual& one) { return space.decode(one.genome); });
-  validate(settings, [&](int index, const CrossValidation& result) {
-    population[index].score = score_of(result, balanced_fitness);
-  });
+  validate(
+      settings,
+      [&](int index, const CrossValidation& result) {
+        population[index].score = score_of(result, balanced_fitness);
+      },
+      on_progress);
 }
 
 }  // namespace brood

@@ -43,7 +43,9 @@ class CrossValidator {
       std::vector<std::string> genomes, const SvmSpace& space, bool balanced_fitness, const OnScore& on_score,
       const OnProgress& on_progress = [](double) {});
   /// For a search that stores nothing.
-  void score(Population& population, const SvmSpace& space, bool balanced_fitness);
+  void score(
+      Population& population, const SvmSpace& space, bool balanced_fitness,
+      const OnProgress& on_progress = [](double) {});
 
  private:
   std::vector<int> labels_;

@@ -6,9 +6,9 @@
 
 namespace brood {
 
-TableModel train_table_model(Device& device, const LabelledTable& data, std::span<const int> rows,
-                             Encoding encoding, svm::Setting setting, const SvmSettings& settings,
-                             Reporter& reporter) {
+TrainedModel train_table_model(Device& device, const LabelledTable& data, std::span<const int> rows,
+                               Encoding encoding, svm::Setting setting, const SvmSettings& settings,
+                               const std::function<void(double)>& on_progress) {
   std::size_t first = 0;
   for (EncodedColumn& column : encoding.columns) {
     const int features = column.features();
@@ -22,15 +22,12 @@ TableModel train_table_model(Device& device, const LabelledTable& data, std::spa
   svm::Solver solver(device, training_set(data, rows, model.encoding, settings.weights), settings.solver);
   svm::Observer observer;
   observer.proceed = [&](double done) {
-    reporter.progress("training", done);
+    on_progress(done);
     return true;
   };
   svm::Training training = solver.train(setting, observer).value();
-  if (training.effort.status != svm::Status::ok)
-    reporter.note(
-        "training stopped at the iteration cap, so the model is not the optimum; see --iteration-cap");
   model.machine = std::move(training.model);
-  return model;
+  return {std::move(model), training.effort.status == svm::Status::ok};
 }
 
 void write_svm_files(const std::filesystem::path& model_path, const TableModel& model) {
@@ -39,13 +36,13 @@ void write_svm_files(const std::filesystem::path& model_path, const TableModel& 
   };
   write_table_model(model_path, model);
   write_onnx(sibling("onnx"), model);
-  if (libsvm_has(model.machine.setting.kernel)) {
-    write_file_atomically(sibling("libsvm"), libsvm_model_text(model));
-    write_file_atomically(sibling("range"), libsvm_range_text(model.encoding));
-  } else {  // an extended search may have had another winner
-    std::filesystem::remove(sibling("libsvm"));
-    std::filesystem::remove(sibling("range"));
-  }
+  const auto write_or_remove = [&](const char* extension, const std::optional<std::string>& text) {
+    if (text) return write_file_atomically(sibling(extension), *text);
+    std::filesystem::remove(sibling(extension));  // an extended search may have had another winner
+  };
+  const bool for_libsvm = libsvm_has(model.machine.setting.kernel);
+  write_or_remove("libsvm", for_libsvm ? std::optional(libsvm_model_text(model)) : std::nullopt);
+  write_or_remove("range", for_libsvm ? libsvm_range_text(model.encoding) : std::nullopt);
 }
 
 }  // namespace brood

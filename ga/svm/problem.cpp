@@ -3,11 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
-#include <map>
 #include <numeric>
 
 #include "engine/table/copies.h"
+#include "engine/table/folds.h"
 #include "kernels/errors.h"
 
 namespace brood {
@@ -20,19 +19,15 @@ void read_labels(LabelledTable& data) {
   }
 }
 
-std::vector<int> class_sizes(std::span<const int> labels, const Classes& classes) {
-  std::vector<int> sizes(classes.size());
-  for (const int label : labels) ++sizes[label];
-  return sizes;
-}
-
-std::vector<double> weights_of(const ClassWeights& choice, std::span<const int> labels,
-                               const Classes& classes) {
+std::vector<double> weights_of(const ClassWeights& choice, const LabelledTable& data,
+                               std::span<const int> rows) {
+  const Classes& classes = data.classes;
   std::vector<double> weights(classes.size(), 1);
-  const std::vector<int> sizes = class_sizes(labels, classes);
+  const std::vector<int> sizes = data.class_sizes(rows);
   for (int label = 0; choice.balanced && label < classes.size(); ++label)
-    weights[label] = static_cast<double>(labels.size()) / classes.size() / std::max(sizes[label], 1);
-  for (const auto& [name, weight] : choice.named) {
+    weights[label] = static_cast<double>(rows.size()) / classes.size() / std::max(sizes[label], 1);
+  for (const auto& [typed, weight] : choice.named) {
+    const std::string name = composed(typed).value_or(typed);
     int label = 0;
     while (label < classes.size() && name != classes.names[label] && name != classes.categories[label])
       ++label;
@@ -44,33 +39,37 @@ std::vector<double> weights_of(const ClassWeights& choice, std::span<const int> 
   return weights;
 }
 
-void summarise_classes(const LabelledTable& data, const SvmSettings& settings,
-                       std::vector<std::string>& lines) {
-  const std::vector<int> sizes = class_sizes(data.labels_in(data.rows), data.classes);
-  std::vector<std::string> all;
-  std::vector<std::string> small;
-  std::vector<std::string> alike;
-  std::map<std::string, std::string> spellings;
-  for (int label = 0; label < data.classes.size(); ++label) {
-    const std::string& name = data.classes.names[label];
-    all.push_back(fmt::format("{} ({})", name, sizes[label]));
-    if (sizes[label] < settings.folds) small.push_back(all.back());
-    const auto [first, is_new] = spellings.try_emplace(folded(name), name);
-    if (!is_new && first->first.size() > 1 &&
-        std::isdigit(static_cast<unsigned char>(first->first.front())) == 0)
-      alike.push_back(fmt::format("'{}' and '{}'", first->second, name));
+std::vector<double> variances_of(const svm::Features& features) {
+  const int rows = features.rows();
+  std::vector<double> means(features.columns);
+  std::vector<int> left_out(features.columns, rows);
+  for (int row = 0; row < rows; ++row) {
+    features.for_each(row, [&](int column, double value) {
+      means[column] += value / rows;
+      --left_out[column];
+    });
   }
-  lines.push_back(fmt::format("label: {}{}", data.table.columns[data.label].name,
-                              settings.label.empty() ? " (--label chooses another)" : ""));
-  lines.push_back(fmt::format("{} classes: {}", all.size(), listed(all)));
-  if (!small.empty())
-    lines.push_back("classes with fewer rows than folds, whose scores are unsure: " + listed(small));
-  if (!alike.empty()) lines.push_back("classes that are spelt alike but kept apart: " + listed(alike));
-  if (std::ranges::max(sizes) >= 0.9 * static_cast<double>(data.rows.size()) && !settings.balanced_fitness)
-    lines.emplace_back(
-        "one class has nearly all rows; consider --fitness balanced-accuracy --class-weights balanced");
-  if (const auto unlabelled = data.table.rows() - std::ssize(data.rows); unlabelled > 0)
-    lines.push_back(fmt::format("rows left out for having no label: {}", unlabelled));
+  std::vector<double> variances(features.columns);
+  const auto add = [&](int column, double value, int times) {
+    variances[column] += times * (value - means[column]) * (value - means[column]) / rows;
+  };
+  for (int column = 0; column < features.columns; ++column) add(column, 0, left_out[column]);
+  for (int row = 0; row < rows; ++row)
+    features.for_each(row, [&](int column, double value) { add(column, value, 1); });
+  return variances;
+}
+
+std::vector<FeatureGroup> feature_groups(const Encoding& encoding, const svm::Features& features) {
+  const std::vector<double> variances = variances_of(features);
+  std::vector<FeatureGroup> groups;
+  auto first = variances.begin();
+  for (const EncodedColumn& column : encoding.columns) {
+    if (!column.is_used()) continue;
+    const bool unit = column.role == ColumnRole::numeric && encoding.standardised && !encoding.mostly_zeros;
+    groups.push_back({column.features(), unit ? 1 : std::accumulate(first, first + column.features(), 0.0)});
+    first += column.features();
+  }
+  return groups;
 }
 
 }  // namespace
@@ -79,6 +78,12 @@ std::vector<int> LabelledTable::labels_in(std::span<const int> some_rows) const 
   std::vector<int> own(some_rows.size());
   std::ranges::transform(some_rows, own.begin(), [&](int row) { return labels[row]; });
   return own;
+}
+
+std::vector<int> LabelledTable::class_sizes(std::span<const int> some_rows) const {
+  std::vector<int> sizes(classes.size());
+  for (const int row : some_rows) ++sizes[labels[row]];
+  return sizes;
 }
 
 std::vector<int> LabelledTable::originals_in(std::span<const int> some_rows, const Encoding& encoding) const {
@@ -110,63 +115,41 @@ LabelledTable read_test_table(const std::filesystem::path& path, const LabelledT
   return test;
 }
 
-std::vector<int> find_row_originals(const LabelledTable& data, const SvmSettings& settings) {
+Division divide_rows(const LabelledTable& data, const SvmSettings& settings) {
   // Of this encoding only the columns in use matter.
-  return data.originals_in(data.rows, fit_encoding(data.table, data.label, data.rows, settings.encoding));
-}
-
-Split hold_out(const LabelledTable& data, std::span<const int> originals, double share, std::uint64_t seed) {
+  Division division{
+      data.originals_in(data.rows, fit_encoding(data.table, data.label, data.rows, settings.encoding))};
   // Copies go by their original's label, so that those whose labels conflict are held out like any others.
   const std::vector<int> labels = data.labels_in(data.rows);
   std::vector<int> strata(labels.size());
-  std::ranges::transform(originals, strata.begin(), [&](int original) { return labels[original]; });
-  Split split =
-      split_stratified(strata, data.classes.size(), {.validation_share = share, .seed = seed}, originals);
+  std::ranges::transform(division.originals, strata.begin(), [&](int original) { return labels[original]; });
+  const double share = settings.outer_folds == 0 ? settings.holdout : 0;
+  Split& split = division.split = split_stratified(
+      strata, data.classes.size(), {.validation_share = share, .seed = settings.seed}, division.originals);
+  for (const int place : split.validation) {
+    if (division.originals[place] == place) division.tested.push_back(data.rows[place]);
+  }
   for (int& row : split.training) row = data.rows[row];
   for (int& row : split.validation) row = data.rows[row];
-  return split;
+  return division;
 }
 
 svm::TrainingSet training_set(const LabelledTable& data, std::span<const int> rows, const Encoding& encoding,
                               const ClassWeights& weights) {
-  svm::TrainingSet set{
-      {encoding.features(), encode(encoding, data.table, rows)}, data.labels_in(rows), data.classes.size()};
-  set.class_weights = weights_of(weights, set.labels, data.classes);
-  return set;
+  return {encode(encoding, data.table, rows), data.labels_in(rows), data.classes.size(),
+          weights_of(weights, data, rows)};
 }
 
-std::vector<FeatureGroup> feature_groups(const Encoding& encoding, const svm::Features& features) {
-  std::vector<double> means(features.columns);
-  std::vector<double> variances(features.columns);
-  const int rows = features.rows();
-  for (int row = 0; row < rows; ++row) {
-    for (int column = 0; column < features.columns; ++column) {  // Welford's update
-      const double step = features.row(row)[column] - means[column];
-      means[column] += step / (row + 1);
-      variances[column] += step * step * row / (row + 1) / rows;
-    }
-  }
-  std::vector<FeatureGroup> groups;
-  auto first = variances.begin();
-  for (const EncodedColumn& column : encoding.columns) {
-    if (!column.is_used()) continue;
-    const bool unit = column.role == ColumnRole::numeric && encoding.standardised;
-    groups.push_back({column.features(), unit ? 1 : std::accumulate(first, first + column.features(), 0.0)});
-    first += column.features();
-  }
-  return groups;
-}
-
-std::vector<std::string> summarise(const LabelledTable& data, const Encoding& encoding,
-                                   const SvmSettings& settings) {
-  const DataTable& table = data.table;
-  std::vector<std::string> lines{fmt::format("{} rows of {} columns give {} features", table.rows(),
-                                             table.columns.size(), encoding.features())};
-  lines.insert(lines.end(), table.notes.begin(), table.notes.end());
-  summarise_classes(data, settings, lines);
-  std::ranges::move(describe(encoding), std::back_inserter(lines));
-  encode(encoding, table, data.rows, &lines);
-  return lines;
+SearchProblem pose_search(const LabelledTable& data, std::span<const int> rows, const SvmSettings& settings) {
+  SearchProblem problem{fit_encoding(data.table, data.label, rows, settings.encoding)};
+  std::vector<int> sample =
+      stratified_sample(data.labels_in(rows),
+                        settings.search_rows > 0 ? settings.search_rows : data.table.rows(), settings.seed);
+  for (int& row : sample) row = rows[row];
+  problem.set = training_set(data, sample, problem.encoding, settings.weights);
+  problem.originals = data.originals_in(sample, problem.encoding);
+  problem.groups = feature_groups(problem.encoding, problem.set.features);
+  return problem;
 }
 
 }  // namespace brood

@@ -3,7 +3,6 @@
 
 #include <filesystem>
 #include <span>
-#include <string>
 #include <vector>
 
 #include "engine/data/split.h"
@@ -20,6 +19,7 @@ struct LabelledTable {
   std::vector<int> rows;    ///< those that have one
 
   std::vector<int> labels_in(std::span<const int> some_rows) const;
+  std::vector<int> class_sizes(std::span<const int> some_rows) const;
   /// See `find_originals`.
   std::vector<int> originals_in(std::span<const int> some_rows, const Encoding& encoding) const;
 };
@@ -30,18 +30,26 @@ LabelledTable read_training_table(const std::filesystem::path& path, const SvmSe
 LabelledTable read_test_table(const std::filesystem::path& path, const LabelledTable& training,
                               const Encoding& encoding, const SvmSettings& settings);
 
-/// `originals_in` for all the labelled rows.
-std::vector<int> find_row_originals(const LabelledTable& data, const SvmSettings& settings);
-/// The labelled rows, of which that share is held out as `validation`. Copies stay together.
-Split hold_out(const LabelledTable& data, std::span<const int> originals, double share, std::uint64_t seed);
+struct Division {
+  std::vector<int> originals;  ///< `originals_in` for all the labelled rows
+  Split split;                 ///< of those, with the held-out ones as `validation`. Copies stay together
+  std::vector<int> tested;     ///< the held-out rows that are not copies
+};
+
+/// With outer folds, nothing is held out.
+Division divide_rows(const LabelledTable& data, const SvmSettings& settings);
 
 svm::TrainingSet training_set(const LabelledTable& data, std::span<const int> rows, const Encoding& encoding,
                               const ClassWeights& weights);
 
-std::vector<FeatureGroup> feature_groups(const Encoding& encoding, const svm::Features& features);
+/// What a search cross-validates on.
+struct SearchProblem {
+  Encoding encoding;           ///< of all the rows that the search may see
+  svm::TrainingSet set;        ///< of those, or of a sample if they are more than `search_rows`
+  std::vector<int> originals;  ///< within the set
+  std::vector<FeatureGroup> groups;
+};
 
-/// What was taken as header, label and features, and what a user should know of the classes: a line each.
-std::vector<std::string> summarise(const LabelledTable& data, const Encoding& encoding,
-                                   const SvmSettings& settings);
+SearchProblem pose_search(const LabelledTable& data, std::span<const int> rows, const SvmSettings& settings);
 
 }  // namespace brood

@@ -37,7 +37,7 @@ double value_of(const DataTable& table, int row, const Parameter& parameter,
                     table.source, parameter.name));
   }
   const TableColumn& column = table.columns[*index];
-  const double number = column.numbers[row];
+  const double number = column.number(row);
   if (std::isnan(number) && !column.is_word(row) && otherwise) return *otherwise;
   if (number >= parameter.least && number <= parameter.most &&
       (!parameter.whole || number == std::floor(number)))

@@ -150,6 +150,8 @@ constexpr SettingRow<Target> rows[] = {
 
     {"folds", Topic::evaluation, "N", "of the cross-validation", {"10"},
      [](Target& to, Text text) { to.folds = parse_int(text, 2, 1000); }},
+    {"search-rows", Topic::evaluation, "N", "search on a sample of about this many rows, and train the winner on all; 0 for no limit",
+     {"10000", "0"}, [](Target& to, Text text) { to.search_rows = text == "0" ? 0 : parse_int(text, 100, 200'000'000); }},
     {"fitness", Topic::evaluation, "NAME", "accuracy or balanced-accuracy", {"accuracy"},
      [](Target& to, Text text) { to.balanced_fitness = parse_choice(text, {"accuracy", "balanced-accuracy"}) == 1; }},
     {"class-weights", Topic::evaluation, "WEIGHTS", "factors on C: none, balanced, or a list such as yes=5,no=1", {"none"},

@@ -36,6 +36,7 @@ struct SvmSettings {
   BitOperators operators;
 
   int folds = 10;
+  int search_rows = 0;  ///< 0 for all
   bool balanced_fitness = false;
   ClassWeights weights;
   svm::Options solver;

@@ -164,6 +164,26 @@ TEST_F(SvmCommands, CopiesOfARowFlatterNoEstimate) {
     EXPECT_LT(result.at("test_accuracy").get<double>(), 0.8);
     EXPECT_LT(result.at("cv_accuracy").get<double>(), 0.8);
   }
+  const Json compared = json(
+      "compare svm noise.csv --out compared --generations 1 --vary elitism=0,1 --replications 2 --device " +
+      tested_device());
+  for (const Json& variant : compared.at("variants")) EXPECT_LT(variant.at("mean").get<double>(), 0.8);
+}
+
+TEST_F(SvmCommands, ATestTableIsNotTestedOnCopiesOfTrainingRows) {
+  const std::string copies = rings(40, 1);
+  folder.write("leaky.csv", rings(90, 2) + copies.substr(copies.find('\n') + 1));
+  const Ended ended = succeed("svm rings.csv --out run --generations 1 --test leaky.csv --json");
+  EXPECT_TRUE(ended.errors.find("not tested on: 40") != std::string::npos) << ended.errors;
+  EXPECT_EQ(Json::parse(ended.output).at("test_rows"), 90);
+  expect_refusal("svm rings.csv --out same --test rings.csv", "all its rows are copies");
+}
+
+TEST_F(SvmCommands, ALargeTableIsSearchedOnASampleAndTrainedOnWhole) {
+  const Ended ended =
+      succeed("svm rings.csv --out run --generations 1 --search-rows 100 --c-range 1e-3..1e-3 --json");
+  EXPECT_TRUE(ended.errors.find("sample of 99 rows") != std::string::npos) << ended.errors;
+  EXPECT_EQ(Json::parse(ended.output).at("support_vectors"), 150);
 }
 
 TEST_F(SvmCommands, AModelKeepsItsUnitsAndDecimalMark) {

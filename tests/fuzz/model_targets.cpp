@@ -52,16 +52,17 @@ const DataTable& table() {
   return table;
 }
 
-TableModel table_model() {
-  const Encoding encoding = fit_encoding(table(), 2, all_rows(table()), {});
-  const svm::Features vectors{encoding.features(), encode(encoding, table(), std::vector{0, 1})};
+TableModel table_model(bool sparse) {
+  Encoding encoding = fit_encoding(table(), 2, all_rows(table()), {});
+  encoding.mostly_zeros = sparse;
+  const svm::Features vectors = encode(encoding, table(), std::vector{0, 1});
   return {encoding, find_classes(table(), 2), {{1, {1, 0.5, 2, 1, 1}}, vectors, {1, 1}, {1, -1}, {0.25}}};
 }
 
 void read_machine(std::string_view bytes) {
   const TableModel model = read_table_model(model_file_of(bytes));
   const std::vector<int> rows = all_rows(table());
-  const svm::Features features{model.encoding.features(), encode(model.encoding, table(), rows)};
+  const svm::Features features = encode(model.encoding, table(), rows);
   const std::vector<int> labels = svm::predict(model.machine, features);
   demand(labels.size() == rows.size() && std::ranges::max(labels) < model.classes.size(),
          "each row has a class");
@@ -73,7 +74,8 @@ void read_machine(std::string_view bytes) {
 
 std::vector<Target> model_targets() {
   return {{"network", read_network, samples_of(random_model("S2-C2x1-Pmax-F", {1, 4, 4}, 2), write_model)},
-          {"machine", read_machine, samples_of(table_model(), write_table_model)}};
+          {"machine", read_machine, samples_of(table_model(false), write_table_model)},
+          {"sparse_machine", read_machine, samples_of(table_model(true), write_table_model)}};
 }
 
 }  // namespace brood::fuzz

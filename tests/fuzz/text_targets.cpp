@@ -32,10 +32,10 @@ void read_rows(std::string_view text) {
   Classes classes = find_classes(table, label);
   demand(std::ssize(labels_of(table, label, classes)) == table.rows(), "each row has a label or none");
   const Encoding encoding = fit_encoding(table, label, all_rows(table), {});
-  const std::vector<float> features = encode(encoding, table, all_rows(table));
-  demand(std::ssize(features) == std::int64_t{table.rows()} * encoding.features(),
+  const svm::Features features = encode(encoding, table, all_rows(table));
+  demand(features.rows() == table.rows() && features.columns == encoding.features(),
          "each row has its features");
-  demand(std::ranges::all_of(features, [](float value) { return std::isfinite(value); }),
+  demand(std::ranges::all_of(features.values, [](float value) { return std::isfinite(value); }),
          "features are finite");
   const DataTable again = parse_table(text, "table", options_for(encoding));
   demand(encode(encoding, again, all_rows(again)) == features, "prediction reads the table as training did");

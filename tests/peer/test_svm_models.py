@@ -82,6 +82,36 @@ def test_libsvm_scales_a_sparse_file_by_the_range_file(brood, tmp_path):
     assert [int(label) for label in (tmp_path / "out").read_text().split()] == expected
 
 
+@pytest.mark.parametrize("first_index", [0, 1])
+def test_a_model_of_word_counts_stays_sparse_in_every_export(brood, tmp_path, first_index):
+    random = np.random.default_rng(4)
+    labels = np.arange(240) % 3
+    rates = np.where(np.arange(1200) % 12 == labels[:, None], 0.12, 0.03)
+    counts = random.poisson(rates).astype(np.float32)
+    lines = [
+        f"{label} " + " ".join(f"{index + first_index}:{row[index]}" for index in row.nonzero()[0]) + "\n"
+        for label, row in zip(labels, counts, strict=True)
+    ]
+    (tmp_path / "train").write_text("".join(lines[:180]))
+    (tmp_path / "new").write_text("".join(lines[180:]))
+    result = brood("svm", "train", "--out", "run", "--generations", 1, "--test", "new")
+    expected = [row["label"] for row in brood("predict", "run", "new", "--features", "own")["predictions"]]
+    assert np.mean(np.array(expected, int) == labels[180:]) == result["test_accuracy"] > 0.7
+    dense_bytes = 4 * result["support_vectors"] * result["features"]
+    assert (tmp_path / "run/model.safetensors").stat().st_size < dense_bytes / 2
+
+    onnx.checker.check_model(tmp_path / "run/model.onnx", full_check=True)
+    session = onnxruntime.InferenceSession(tmp_path / "run/model.onnx")
+    assert list(session.run(["label"], {"table": counts[180:]})[0]) == expected
+
+    assert (tmp_path / "run/model.range").exists() == (first_index == 1)
+    if shutil.which("svm-scale"):
+        scale = "svm-scale -r run/model.range new" if first_index == 1 else "cat own"
+        script = f"{scale} >scaled && svm-predict scaled run/model.libsvm out"
+        subprocess.run(script, shell=True, cwd=tmp_path, check=True)
+        assert (tmp_path / "out").read_text().split() == expected
+
+
 @needs_libsvm
 def test_the_benchmark_runs_both_sides(request, tmp_path):
     write_sparse(tmp_path / "data")

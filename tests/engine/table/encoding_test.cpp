@@ -26,7 +26,7 @@ Encoding fit(const DataTable& table, const EncodingOptions& options = {}) {
 std::vector<float> features(const Encoding& encoding, std::string_view text,
                             std::vector<std::string>* notes = nullptr) {
   const DataTable table = parse(text, options_for(encoding));
-  return encode(encoding, table, all_rows(table), notes);
+  return encode(encoding, table, all_rows(table), notes).values;
 }
 
 /// The sizes have mean 4 and, with the blanks filled in, deviation 2.
@@ -134,6 +134,84 @@ TEST(Encoding, RefusesAWordAmongNumbers) {
   EXPECT_TRUE(refuses([] { fit(parse("x,y\n1,a\n2,b\ninf,a\n1,b\n")); }, {"'inf'"}));
 }
 
+TEST(Encoding, FindsAnAccentedNameOrCategoryHoweverItIsSpelt) {
+  const Encoding encoding = fit(parse("caf\u00E9,y\n\u00E9,a\ne\u0301,b\no,a\no,b\n"));
+  EXPECT_EQ(encoding.features(), 2);
+  EXPECT_EQ(features(encoding, "CAFE\u0301,z\ne\u0301,1\n"), (std::vector<float>{0, 1}));
+}
+
+TEST(Encoding, RefusesIndicesFromZeroForColumnsThatCountFromOne) {
+  const Encoding encoding = fit(parse("x,z,y\n1,1,a\n2,3,b\n1,2,a\n2,5,b\n"));
+  EXPECT_TRUE(refuses([&] { features(encoding, "1 0:1 1:3\n"); }, {"index 0"}));
+}
+
+TEST(Encoding, KeepsTheZerosOfWordCountsWhateverTheFormat) {
+  std::string dense;
+  std::string sparse;
+  for (int row = 0; row < 20; ++row) {
+    dense += std::to_string(row % 2);
+    sparse += std::to_string(row % 2);
+    for (int column = 1; column <= 1000; ++column) {
+      const int count = column % 20 == row ? -4 : column == 1 && row == 2 ? 1 : 0;
+      dense += "," + std::to_string(count);
+      if (count != 0) sparse += " " + std::to_string(column) + ":" + std::to_string(count);
+    }
+    dense += '\n';
+    sparse += '\n';
+  }
+  const auto encoded = [](const std::string& text) {
+    const DataTable table = parse(text);
+    return encode(fit_encoding(table, 0, all_rows(table), {}), table, std::vector{2, 7});
+  };
+  const svm::Features rows = encoded(sparse);
+  EXPECT_EQ(rows, encoded(dense));
+  EXPECT_EQ(rows.starts, (std::vector<std::size_t>{0, 51, 101}));
+  EXPECT_EQ(std::vector(rows.indices.begin(), rows.indices.begin() + 3), (std::vector{0, 1, 21}));
+  EXPECT_EQ(std::vector(rows.values.begin(), rows.values.begin() + 3), (std::vector<float>{0.25, -1, -1}));
+}
+
+TEST(Encoding, StandardisesTheZerosThatANarrowSparseFileLeavesOut) {
+  const DataTable table = parse("1 1:4 2:7\n2 2:7\n1 1:4 2:7\n2 2:7\n");
+  EXPECT_EQ(encode(fit(table), table, all_rows(table)).values, (std::vector<float>{1, -1, 1, -1}));
+}
+
+TEST(Encoding, GivesInBatchesWhatItGivesAtOnce) {
+  std::string text;
+  for (int row = 0; row < 20'000; ++row)
+    text += row % 3 == 0 ? "1 1:nan\n" : "2 1:" + std::to_string(row % 7) + "\n";
+  const DataTable table = parse(text);
+  std::vector<std::string> notes;
+  std::vector<float> values;
+  int batches = 0;
+  encode_in_batches(fit(table), table, all_rows(table), &notes,
+                    [&](std::span<const int>, const svm::Features& some) {
+                      values.insert(values.end(), some.values.begin(), some.values.end());
+                      ++batches;
+                    });
+  EXPECT_GT(batches, 1);
+  EXPECT_EQ(values, encode(fit(table), table, all_rows(table)).values);
+  EXPECT_EQ(notes, std::vector<std::string>{"blanks given the training mean: 6667 in feature 1"});
+}
+
+TEST(Encoding, RefusesWhatPassesALimit) {
+  const std::string long_word(max_encoding_letters, 'w');
+  EXPECT_TRUE(refuses([&] { fit(parse("x,y\n" + long_word + ",a\nv,b\nv,a\nv,b\n", {.header = true})); },
+                      {"10 MB", "'x'"}));
+  const DataTable classes = parse("1,a\n2,a\n3,a\n4," + long_word.substr(0, 1001));
+  EXPECT_TRUE(refuses([&] { find_classes(classes, 1); }, {"line 4", "1000 bytes"}));
+  std::string text;
+  for (int row = 0; row < 1002; ++row) text += "1," + std::to_string(row / 2) + "\n";
+  EXPECT_TRUE(refuses([&] { find_classes(parse(text), 1); }, {"more than 500"}));
+
+  const DataTable rows = parse(text);
+  Encoding wide = fit_encoding(rows, 0, all_rows(rows), {});
+  wide.format = TableFormat::libsvm;
+  wide.columns.resize(200'000, wide.columns.front());
+  text.clear();
+  for (int row = 0; row < 1001; ++row) text += "1 1:1\n";
+  EXPECT_TRUE(refuses([&] { features(wide, text); }, {"200000 features", "limit"}));
+}
+
 TEST(Labels, AreFoundByNameOrPlace) {
   const DataTable named = parse("x,Class,2\n1,a,1\n2,b,1\n3,a,2\n4,b,2\n");
   EXPECT_EQ(choose_label(named, ""), 1);
@@ -228,6 +306,19 @@ TEST(Folds, SpreadRareClassesEvenly) {
     EXPECT_LE(fold[2], 1);
   }
   EXPECT_NE(stratified_folds(labels, 10, 6), folds);
+}
+
+TEST(Samples, KeepProportionsAndRareClasses) {
+  std::vector<int> labels(10'000, 0);
+  std::fill_n(labels.begin(), 3000, 1);
+  std::fill_n(labels.begin() + 3000, 150, 2);
+  std::fill_n(labels.begin() + 3150, 7, 3);
+  const std::vector<int> sample = stratified_sample(labels, 1000, 1);
+  std::vector<int> counts(4);
+  for (const int row : std::set(sample.begin(), sample.end())) ++counts[labels[row]];
+  EXPECT_EQ(counts, (std::vector{684, 300, 100, 7}));
+  EXPECT_NE(stratified_sample(labels, 1000, 2), sample);
+  EXPECT_EQ(stratified_sample(std::vector{1, 0, 1}, 100, 1), (std::vector{0, 1, 2}));
 }
 
 TEST(PublicTables, LoadWithDefaultsOrALabel) {

@@ -116,6 +116,26 @@ TEST(TableReader, ReadsTheSparseFormat) {
   EXPECT_EQ(parse("Saved 12:30\na,b\n1,2\n").format, TableFormat::delimited);
 }
 
+TEST(TableReader, KeepsNoZerosOfASparseFile) {
+  std::string text;
+  for (int row = 0; row < 5000; ++row) text += "1 50000:2\n";
+  const DataTable table = parse(text);
+  EXPECT_TRUE(table.columns[7].numbers.empty());
+  EXPECT_EQ(table.columns.back().number(4999), 2);
+  EXPECT_NE(fingerprint(parse("1 1:2\n1 1:0\n")), fingerprint(parse("1 1:0\n1 1:2\n")));
+}
+
+TEST(TableReader, ReadsTheEscapesOfArff) {
+  EXPECT_EQ(contents(parse("@relation r\n@attribute a string\n@data\n'\\t\\n\\'\\\\\\%'\n")),
+            "a\n\t\n'\\%\n");
+}
+
+TEST(TableReader, KeepsALastCategoryThatIsNamedTotal) {
+  std::string text = "loss,x\npartial,1\npartial,2\n";
+  for (int row = 0; row < 40; ++row) text += "total,3\n";
+  EXPECT_EQ(parse(text).rows(), 42);
+}
+
 TEST(TableReader, RefusesDamageAndNamesItsPlace) {
   const auto refused = [](std::string_view text, std::initializer_list<std::string_view> phrases) {
     EXPECT_TRUE(refuses([&] { parse(text); }, phrases)) << text;
@@ -123,6 +143,9 @@ TEST(TableReader, RefusesDamageAndNamesItsPlace) {
   refused("", {"t.csv", "no rows"});
   refused("a,b,c\n1,2,3\n\n4,5\n6,7,8\n", {"t.csv, line 4", "2 cells", "have 3"});
   refused("a,b\n1,2\n3,4\n5,\"x\n6,y\n", {"line 4", "quote"});
+  refused("a,b,c\n1,x,p\n2,\"Big\" Joe,q\n3,y,p\n4,\"z\",q\n", {"line 3", "quote"});
+  refused("a,b,c\n1,x,p\n2,y,\"Big\" Joe\n3,y,\"z\"", {"line 3", "quote"});
+  refused("a,b\n1,x\xC3\n2,\xA9\n", {"line 2", "UTF-8"});
   refused("a,b\n1,x\n2,caf\xE9\n", {"line 3", "UTF-8"});
   refused(std::string_view("\xFF\xFE"
                            "a\0,\0b\0",
@@ -137,6 +160,7 @@ TEST(TableReader, RefusesDamageAndNamesItsPlace) {
   refused(head + "one,x\n", {"line 5", "'one' is not a number"});
   refused(head + "1\n", {"line 5", "1 values for 2"});
   refused(head + "{7 1}\n", {"line 5", "index"});
+  refused(head + "{0 1, 0 2}\n", {"line 5", "twice"});
   refused(head + "1,x,{3}\n", {"weights"});
   refused("@relation r\n@attribute a {x,y\n", {"line 2", "brace"});
   refused("@relation r\n@attribute a relational\n", {"line 2", "relational"});
@@ -160,7 +184,7 @@ TEST(TableReader, GivesAWholeTableOrARefusalForMangledFiles) {
       try {
         const DataTable table = parse(text);
         for (const TableColumn& column : table.columns)
-          ASSERT_EQ(std::ssize(column.numbers), table.rows()) << text;
+          ASSERT_EQ(column.numbers.size(), column.sparse ? column.rows.size() : table.lines.size()) << text;
         ++read;
       } catch (const BadInput& error) {
         ASSERT_TRUE(std::string_view(error.what()).starts_with("t.csv")) << error.what();
