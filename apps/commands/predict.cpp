@@ -63,7 +63,7 @@ void predict_images(const Arguments& arguments) {
   if (arguments.has("--features")) throw BadInput("--features is for tables, and this model is a network");
   const int most_images = arguments.parse("--batch", parse_int, 1, 65536);
   const std::vector<fs::path> files = given_files(arguments);
-  const OpenModel model = open_model(arguments, static_cast<int>(batch));
+  const OpenModel model = open_model(arguments, most_images);
   const std::size_t classes = model.class_names.size();
   constexpr std::int64_t most_bytes = std::int64_t{256} << 20;
   const std::size_t batch = std::clamp<std::int64_t>(most_bytes / model.image.values(), 1, most_images);
