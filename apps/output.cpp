@@ -30,9 +30,11 @@ Json json_of(const Cell& cell) {
 Json json_of(const Table& table) {
   Json rows = Json::array();
   for (const std::vector<Cell>& cells : table.rows) {
-    Json& row = rows.emplace_back();
+    // Inserting by key would search the earlier ones, and a prediction may have a column for each class.
+    auto& row = rows.emplace_back(Json::object()).get_ref<Json::object_t&>();
+    row.reserve(cells.size());
     for (std::size_t column = 0; column < cells.size(); ++column)
-      row[table.columns.at(column)] = json_of(cells[column]);
+      row.emplace_back(table.columns.at(column), json_of(cells[column]));
   }
   return table.single ? rows.at(0) : rows;
 }
