@@ -87,6 +87,13 @@ TEST_F(ImageCommands, FiveImagesAreEnoughToFinish) {
   EXPECT_NE(searched.errors.find("1 image is held out; that gives only a rough accuracy"), std::string::npos);
 }
 
+TEST_F(ImageCommands, ClassesTooSmallToValidateAreNamedInOneLine) {
+  add("dark", 4, 0);
+  for (char name = 'k'; name <= 'z'; ++name) add({name}, 1, 127);
+  EXPECT_NE(search("run").errors.find("fitness ignores: k, l, m, n, o, p, q, r, s, t and 6 more\n"),
+            std::string::npos);
+}
+
 TEST_F(ImageCommands, NamesThatAreNumbersGetNoApostropheInCsv) {
   for (const char* name : {"-1", "+1"}) add(name, 4, 0);
   ASSERT_EQ(search("run").status, 0);

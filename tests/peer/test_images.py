@@ -207,7 +207,11 @@ def test_a_jpeg_fails_where_pixels_are_lost_or_scans_are_endless(brood, tmp_path
     progressive = encoded(picture(90, 70), "jpeg", progressive=True)
     empty_scan = b"\xff\xda\0\x08\x01\x01\0\0\0\x10" + bytes(20)
     (tmp_path / "scans.jpg").write_bytes(progressive[:-2] + empty_scan * 100 + progressive[-2:])
+    # Phones put a second picture or a film after the first.
+    (tmp_path / "film.jpg").write_bytes(progressive + empty_scan * 100)
+    picture(90, 70).save(tmp_path / "comment.jpg", progressive=True, comment=empty_scan * 100)
     images, failures = brood.files(tmp_path, 3, 90, 70)
+    assert sorted(failures) == ["holed.jpg", "scans.jpg"]
     assert_array_equal(images["padded.jpg"], load_image(io.BytesIO(whole), 3, 90, 70))
     assert "damaged" in failures["holed.jpg"]
     assert "limit of 100 scans" in failures["scans.jpg"]

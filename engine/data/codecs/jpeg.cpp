@@ -15,8 +15,22 @@ namespace brood {
 namespace {
 
 constexpr int exif_marker = JPEG_APP0 + 1;
+
 /// Encoders write about 10. Each costs a pass over the whole image, for a few bytes of the file.
-constexpr int max_scans = 100;
+void check_scans(std::string_view bytes) {
+  constexpr int max_scans = 100;
+  constexpr int start_of_scan = 0xDA;
+  const auto byte = [&](std::size_t place) { return static_cast<std::uint8_t>(bytes[place]); };
+  int scans = 0;
+  for (std::size_t at = 0; at < bytes.size() - 3; at = bytes.find('\xFF', at + 1)) {
+    const int marker = byte(at + 1);
+    if (marker == JPEG_EOI) break;
+    const bool has_length = marker >= 0xC0 && marker != 0xFF && (marker < JPEG_RST0 || marker > JPEG_EOI);
+    if (has_length) at += 1 + (byte(at + 2) << 8 | byte(at + 3));
+    if (marker == start_of_scan && ++scans > max_scans)
+      throw Undecodable(fmt::format("it has more than the limit of {} scans", max_scans));
+  }
+}
 
 /// After these warnings libjpeg makes pixels up. The others are about oddities of sound files.
 bool loses_pixels(int warning) {
@@ -33,9 +47,6 @@ class JpegReader {
     errors_.error_exit = give_up;
     errors_.emit_message = [](j_common_ptr jpeg, int level) {
       if (level < 0 && loses_pixels(jpeg->err->msg_code)) give_up(jpeg);
-    };
-    monitor_.progress_monitor = [](j_common_ptr jpeg) {
-      if (owner(jpeg).jpeg_.input_scan_number > max_scans) give_up(jpeg);
     };
   }
   JpegReader(const JpegReader&) = delete;
@@ -54,13 +65,12 @@ class JpegReader {
   }
 
  private:
-  static JpegReader& owner(j_common_ptr jpeg) { return *static_cast<JpegReader*>(jpeg->client_data); }
-  static void give_up(j_common_ptr jpeg) { std::longjmp(owner(jpeg).escape_, 1); }
+  static void give_up(j_common_ptr jpeg) {
+    std::longjmp(static_cast<JpegReader*>(jpeg->client_data)->escape_, 1);
+  }
 
   [[noreturn]] void refuse() const {
     if (errors_.msg_code == JERR_OUT_OF_MEMORY) throw std::bad_alloc();
-    if (jpeg_.input_scan_number > max_scans)
-      throw Undecodable(fmt::format("it has more than the limit of {} scans", max_scans));
     if (jpeg_.data_precision > 8 || errors_.msg_code == JERR_SOF_UNSUPPORTED)
       throw Undecodable("it is a 12-bit or lossless JPEG; save it as PNG");
     refuse_damaged();
@@ -68,10 +78,10 @@ class JpegReader {
 
   void read_header(std::string_view bytes, int least_side) {
     jpeg_create_decompress(&jpeg_);
-    jpeg_.progress = &monitor_;
     jpeg_mem_src(&jpeg_, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
     jpeg_save_markers(&jpeg_, exif_marker, 0xFFFF);
     jpeg_read_header(&jpeg_, TRUE);
+    if (jpeg_has_multiple_scans(&jpeg_) != FALSE) check_scans(bytes);
     if (jpeg_.out_color_space == JCS_UNKNOWN) refuse_samples();
     const auto height = static_cast<int>(jpeg_.image_height);
     const auto width = static_cast<int>(jpeg_.image_width);
@@ -108,7 +118,6 @@ class JpegReader {
 
   jpeg_decompress_struct jpeg_{};
   jpeg_error_mgr errors_{};
-  jpeg_progress_mgr monitor_{};
   std::jmp_buf escape_{};
   Picture picture_;
 };
