@@ -17,7 +17,7 @@ std::string counted(std::int64_t count, std::string_view noun, std::string_view 
 std::string listed(std::span<const std::string> items) {
   constexpr std::int64_t most = 12;
   constexpr std::int64_t shown = 10;
-  if (std::ssize(items) <= most) return fmt::format("{}", fmt::join(items, ", "));
+  if (std::ssize(items) <= most) return fmt::format("{:.120}", fmt::join(items, ", "));
   return fmt::format("{} and {} more", listed(items.first(shown)), std::ssize(items) - shown);
 }
 

@@ -1,6 +1,5 @@
 #include "engine/table/names.h"
 
-#include <fmt/format.h>
 #include <utf8proc.h>
 
 #include <algorithm>
@@ -37,12 +36,6 @@ std::string folded(std::string_view name) {
     if (letter >= 0x80 || std::isalnum(letter) != 0) kept += static_cast<char>(std::tolower(letter));
   }
   return kept;
-}
-
-std::string listed(const std::vector<std::string>& names) {
-  const std::size_t shown = names.size() > 12 ? 10 : names.size();
-  const std::string first = fmt::format("{:.120}", fmt::join(names.begin(), names.begin() + shown, ", "));
-  return shown == names.size() ? first : fmt::format("{} and {} more", first, names.size() - shown);
 }
 
 }  // namespace brood

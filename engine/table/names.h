@@ -4,7 +4,8 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
+
+#include "engine/wording.h"
 
 namespace brood {
 
@@ -15,8 +16,5 @@ std::optional<std::string> composed(std::string_view text);
 
 /// In one case, without ASCII spaces and punctuation: what two spellings of a name have in common.
 std::string folded(std::string_view name);
-
-/// The first few of `names` with commas between, and how many more there are.
-std::string listed(const std::vector<std::string>& names);
 
 }  // namespace brood
