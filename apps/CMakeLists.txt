@@ -41,6 +41,7 @@ add_executable(brood
   comparison.cpp
   genome_list.cpp
   kernel_benchmark.cpp
+  listed_evaluation.cpp
   options.cpp
   output.cpp
   population_benchmark.cpp

@@ -7,6 +7,7 @@
 #include "apps/report/report.h"
 #include "engine/files.h"
 #include "ga/compare/analysis.h"
+#include "ga/run_folder.h"
 
 namespace brood {
 namespace {
@@ -104,7 +105,7 @@ void report_comparison(const Arguments& arguments, const std::filesystem::path& 
   const Comparison comparison = with_console(run);
   const bool in_full = arguments.has("--json");
   const Analysis analysis = analyse(comparison);
-  write_file_atomically(folder / replications_file, csv_text(replications_table(comparison)));
+  write_file_atomically(folder / run_files::replications, csv_text(replications_table(comparison)));
   Result result{{"variants", variants_table(comparison, analysis)},
                 {"pairs", pairs_table(comparison, analysis.pairs, in_full)},
                 {"verdict", analysis.verdict}};
@@ -113,7 +114,7 @@ void report_comparison(const Arguments& arguments, const std::filesystem::path& 
                                {"budget", comparison.budget},
                                {"evaluations", comparison.evaluations},
                                {"seconds", RunStore(folder).seconds()},
-                               {"csv", (folder / replications_file).string()},
+                               {"csv", (folder / run_files::replications).string()},
                                {"report", write_report(folder).string()}});
   if (in_full) {
     result.insert(

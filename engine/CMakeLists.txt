@@ -12,8 +12,8 @@ find_package(ZLIB REQUIRED GLOBAL)
 
 # Links no back end, so that tests can bring their own.
 add_library(brood_engine STATIC
-  checkpoint.cpp files.cpp hash.cpp initialisation.cpp model_file.cpp network.cpp recipe.cpp tensor_file.cpp
-  trainer.cpp utf8.cpp wording.cpp)
+  checkpoint.cpp files.cpp hash.cpp initialisation.cpp locked_file.cpp model_file.cpp network.cpp recipe.cpp
+  tensor_file.cpp trainer.cpp utf8.cpp wording.cpp)
 target_link_libraries(brood_engine PUBLIC brood_program brood_svm PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
 add_subdirectory(data)
 

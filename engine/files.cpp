@@ -4,30 +4,38 @@
 
 #include <system_error>
 
-#include "engine/descriptor.h"
+#include "engine/locked_file.h"
 #include "kernels/errors.h"
 
 namespace brood {
 namespace {
 
-void write_durably(const std::filesystem::path& path, std::string_view contents) {
-  const Descriptor file(path, O_WRONLY | O_CREAT | O_TRUNC);
-  file.write(contents);
-  checked(::fsync(file.number()));
+namespace fs = std::filesystem;
+
+/// Makes a rename within the folder survive a power cut.
+void sync_folder(const fs::path& folder) {
+  // Some file systems, such as SMB shares, cannot do this for a folder.
+  const Descriptor opened(folder, O_RDONLY | O_DIRECTORY);
+  if (::fsync(opened.number()) != 0 && errno != EINVAL)
+    throw std::system_error(errno, std::generic_category());
 }
 
 }  // namespace
 
 void write_file_atomically(const std::filesystem::path& path, std::string_view contents) {
-  // A fixed name, so that the next write replaces what a killed process left behind.
-  const std::filesystem::path partial = path.string() + ".partial";
   try {
-    write_durably(partial, contents);
-    std::filesystem::rename(partial, path);
-    checked(
-        ::fsync(Descriptor(std::filesystem::absolute(path).parent_path(), O_RDONLY | O_DIRECTORY).number()));
+    // A rename would replace a link or a device, not write to it.
+    if (fs::exists(path) && !fs::is_regular_file(path))
+      throw BadInput(fmt::format("cannot write {}: it is not a plain file", path.string()));
+    const fs::path target = fs::weakly_canonical(fs::absolute(path));
+    // A fixed name, so that the next write replaces what a killed process left behind.
+    const LockedFile partial(target.string() + ".partial", LockedFile::IfHeld::wait);
+    checked(::ftruncate(partial.descriptor().number(), 0));
+    partial.descriptor().write(contents);
+    checked(::fsync(partial.descriptor().number()));
+    fs::rename(partial.path(), target);
+    sync_folder(target.parent_path());
   } catch (const std::system_error& error) {
-    ::unlink(partial.c_str());
     throw std::system_error(error.code(), fmt::format("cannot write {}", path.string()));
   }
 }

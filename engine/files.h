@@ -6,8 +6,8 @@
 
 namespace brood {
 
-/// After a crash or power cut the path holds its old contents or all of the new ones. One writer at a time.
-/// Throws std::system_error, naming the file, and leaves the old contents in place.
+/// After a crash or power cut the path holds its old contents or all of the new ones. Writers take turns.
+/// Throws std::system_error, naming the file, and leaves the old contents; BadInput for a device or a folder.
 void write_file_atomically(const std::filesystem::path& path, std::string_view contents);
 
 /// Throws BadInput, naming the file and the cause.

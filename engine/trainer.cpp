@@ -13,12 +13,11 @@
 #include "engine/hash.h"
 #include "engine/network.h"
 #include "engine/slicer.h"
+#include "engine/stopwatch.h"
 #include "kernels/errors.h"
 
 namespace brood {
 namespace {
-
-using Clock = std::chrono::steady_clock;
 
 constexpr std::array<std::string_view, 5> status_names{"ok", "diverged", "too-large", "failed",
                                                        "not-converged"};
@@ -52,10 +51,13 @@ class Training {
       }
       outcome.curve.push_back({epochs_of(end), state_.losses[leg]});
     }
+    // From here the weights are no longer those that a checkpoint must hold.
     adopt_average();
     if (!data_.class_shares.empty()) balance_classes();
     for (const ImageSpan& images : data_.scored) {
-      outcome.accuracies.push_back(network_.evaluate(images, [this] { stop_if_cancelled(); }));
+      outcome.accuracies.push_back(network_.evaluate(images, [this] {
+        if (is_cancelled()) throw Cancelled();
+      }));
       outcome.predictions.push_back(network_.predictions());
     }
     if (network_.diverged()) {
@@ -83,8 +85,9 @@ class Training {
       network_.set_pace(static_cast<double>(place_of(leg)) - static_cast<double>(first) * pace, pace);
     }
     while (step_ < end) {
-      stop_if_cancelled();
-      if (Clock::now() - saved_at_ >= control_.checkpoint_interval) save();
+      const bool cancelled = is_cancelled();
+      if (cancelled || since_saved_.seconds() >= control_.checkpoint_interval.count()) save();
+      if (cancelled) throw Cancelled();
       step_ += slicer_.run_slice(end - step_, [this](int count) { network_.train(data_.training, count); });
       if (network_.diverged()) return false;
       if (control_.on_progress)
@@ -122,11 +125,7 @@ class Training {
     network_.set_parameters(parameters);
   }
 
-  void stop_if_cancelled() {
-    if (!control_.cancelled || !control_.cancelled()) return;
-    save();
-    throw Cancelled();
-  }
+  bool is_cancelled() const { return control_.cancelled && control_.cancelled(); }
 
   /// The normalisation stands in for the data, and the program's sizes for its layout.
   std::string identity() const {
@@ -141,7 +140,7 @@ class Training {
     write_checkpoint(control_.checkpoint, identity(),
                      {state_.losses, state_.weight_sums, network_.snapshot()});
     saved_step_ = step_;
-    saved_at_ = Clock::now();
+    since_saved_ = {};
   }
 
   void restore() {
@@ -164,7 +163,7 @@ class Training {
   std::int64_t step_ = 0;
   Checkpoint state_;  ///< without the snapshot
   std::int64_t saved_step_ = 0;
-  Clock::time_point saved_at_ = Clock::now();
+  Stopwatch since_saved_;
 };
 
 }  // namespace
@@ -198,7 +197,7 @@ Program compile_training(const TrainingTask& task, const TrainingData& data, con
 
 Outcome train(Lane& lane, const Target& target, const TrainingTask& task, const TrainingData& data,
               const TrainingControl& control) {
-  const auto start = Clock::now();
+  const Stopwatch stopwatch;
   Outcome outcome;
   try {
     outcome = Training(lane, target, task, data, control).run();
@@ -209,7 +208,7 @@ Outcome train(Lane& lane, const Target& target, const TrainingTask& task, const 
   } catch (const Unsupported& error) {
     outcome = {Status::failed, error.what()};
   }
-  outcome.seconds = std::chrono::duration<double>(Clock::now() - start).count();
+  outcome.seconds = stopwatch.seconds();
   return outcome;
 }
 

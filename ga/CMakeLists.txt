@@ -5,6 +5,7 @@ find_package(SQLite3 3.38 REQUIRED)
 
 add_library(brood_ga STATIC
   allowance.cpp
+  checksum.cpp
   cost.cpp
   database.cpp
   deadline.cpp
@@ -12,8 +13,10 @@ add_library(brood_ga STATIC
   evolve.cpp
   final_result.cpp
   final_training.cpp
+  forecast.cpp
   hardware.cpp
   image_run.cpp
+  network_cost.cpp
   network_search.cpp
   network_species.cpp
   pareto.cpp
@@ -23,6 +26,7 @@ add_library(brood_ga STATIC
   ranks.cpp
   resident_data.cpp
   run.cpp
+  run_folder.cpp
   run_store.cpp
   scheduler.cpp
   selection.cpp

@@ -37,15 +37,23 @@ SettingValues plan_run(SettingValues values, const Problem& problem, int test_im
                        const std::optional<Architecture>& genome, Device& device, const Stopwatch& started,
                        Reporter& reporter) {
   const double budget = parse_settings(values).time_budget;
-  const double speed = measure_speed(device, problem, std::clamp(budget / 500, 0.1, 1.0));
-  const double left = aim * budget - writing_seconds - started.seconds();
+  const double probe_seconds = std::clamp(budget / 500, 0.1, 1.0);
+  const auto seconds_left = [&] { return aim * budget - writing_seconds - started.seconds(); };
+  if (budget > 0 && seconds_left() < probe_seconds) {
+    throw BadInput(
+        fmt::format("time-budget {} is too short: loading took {:.2g} s, which leaves none to train",
+                    values.at("time-budget"), started.seconds()));
+  }
+  const double speed = measure_speed(device, problem, probe_seconds);
+  const double left = seconds_left();
   if (budget > 0) values["work"] = fmt::format("{:.3g}", std::clamp(speed * left, 1e9, 9e18));
   if (genome) {
     values["search-share"] = std::to_string(0);
   } else {
-    values = plan_search(values, problem, [&](const Architecture& network) {
+    const auto latency = [&](const Architecture& network) {
       return measure_latency(network, problem.image, problem.classes, device);
-    });
+    };
+    values = plan_search(values, problem, latency, reporter);
   }
 
   const Settings settings = parse_settings(values);
@@ -92,6 +100,7 @@ Pacer pace_to_deadline(double budget, double closing_steps, bool may_stretch, Ru
     recent.leg_started = now;
     clock.charge("final training");
     store.set_fact(name, std::to_string(previous));
+    store.commit();
     return previous;
   };
 }

@@ -31,18 +31,38 @@ constexpr std::array designs{
 
 double side_of(ImageShape image) { return std::sqrt(image.height * image.width); }
 
-/// Each level widens one stage by a rung.
-Architecture build(const Design& design, const Problem& problem, int level) {
+/// The patch that brings an image's sides down to about 32.
+int usual_patch(ImageShape image) {
+  constexpr double longest_side = 44;
+  int patch = 1;
+  while (patch < max_patch && side_of(image) / patch > longest_side &&
+         max_pools(in_patches(image, 2 * patch)) > 0)
+    patch *= 2;
+  return patch;
+}
+
+int patch_of(const Design& design, ImageShape image, std::vector<int> allowed) {
   constexpr int least_coarse_side = 12;
-  int patch = usual_patch(problem.image);
-  const ImageShape coarser = in_patches(problem.image, 2 * patch);
+  int patch = usual_patch(image);
+  const ImageShape coarser = in_patches(image, 2 * patch);
   if (design.coarse && 2 * patch <= max_patch && std::min(coarser.height, coarser.width) >= least_coarse_side)
     patch *= 2;
-  const ImageShape start = in_patches(problem.image, patch);
-  const int pools =
-      std::min(max_pools(start),
-               std::max(1, static_cast<int>(std::lround(std::log2(side_of(start) / design.last_side)))));
+  std::erase_if(allowed, [&](int other) { return max_pools(in_patches(image, other)) < 0; });
+  if (allowed.empty()) return patch;
+  return std::ranges::min(allowed, {}, [&](int other) { return std::abs(std::log2(1.0 * other / patch)); });
+}
 
+int pools_of(const Design& design, ImageShape image, int patch, const DesignLimits& limits) {
+  const ImageShape start = in_patches(image, patch);
+  const int own = std::max(1, static_cast<int>(std::lround(std::log2(side_of(start) / design.last_side))));
+  const int room = std::max(limits.longest - (patch > 1 ? 2 : 1), 0) / 2;
+  return std::min({std::max(own, limits.pools.least), limits.pools.most, room, max_pools(start)});
+}
+
+/// Each level widens one stage by a rung.
+Architecture build(const Design& design, const Problem& problem, const DesignLimits& limits, int level) {
+  const int patch = patch_of(design, problem.image, limits.stems);
+  const int pools = pools_of(design, problem.image, patch, limits);
   Architecture network;
   if (patch > 1) network.units.push_back({UnitKind::stem, patch});
   for (int stage = 0; stage <= pools; ++stage) {
@@ -62,30 +82,20 @@ Architecture build(const Design& design, const Problem& problem, int level) {
 
 }  // namespace
 
-int usual_patch(ImageShape image) {
-  constexpr double longest_side = 44;
-  int patch = 1;
-  while (patch < max_patch && side_of(image) / patch > longest_side &&
-         max_pools(in_patches(image, 2 * patch)) > 0)
-    patch *= 2;
-  return patch;
-}
-
-std::vector<Architecture> designs_for(const Problem& problem, double work,
-                                      const std::function<bool(const Architecture&)>& fits) {
+std::vector<Architecture> designs_for(const Problem& problem, double work, const DesignLimits& limits) {
   constexpr int levels = 100;
   constexpr double half_a_level = 1.1;
   std::vector<Architecture> networks;
   for (const Design& design : designs) {
     const auto affordable = [&](int level) {
-      const Architecture network = build(design, problem, level);
-      return work_per_image(network, problem) <= work * half_a_level && fits(network);
+      const Architecture network = build(design, problem, limits, level);
+      return work_per_image(network, problem) <= work * half_a_level && limits.fits(network);
     };
     int level = 0;
     for (int step = 64; step > 0; step /= 2) {
       if (level + step < levels && affordable(level + step)) level += step;
     }
-    networks.push_back(build(design, problem, level));
+    networks.push_back(build(design, problem, limits, level));
   }
   return networks;
 }

@@ -36,6 +36,11 @@ double balanced_accuracy(std::span<const Confusion> confusion) {
   return recalls / static_cast<double>(sizes.size());
 }
 
+double accuracy_of(const Outcome& outcome, std::span<const std::int32_t> labels, bool balanced) {
+  return balanced ? balanced_accuracy(confusion_of(labels, outcome.predictions.front()))
+                  : outcome.accuracies.front();
+}
+
 std::vector<Mistake> sample_mistakes(const ImageSet& images, std::span<const std::int32_t> predictions) {
   constexpr std::size_t most = 24;
   std::map<std::pair<int, int>, std::vector<int>> by_confusion;

@@ -43,6 +43,9 @@ double accuracy_of(std::span<const Confusion> confusion);
 /// The mean, over the classes that occur, of the share of each that was recognised.
 double balanced_accuracy(std::span<const Confusion> confusion);
 
+/// Of a training that is ok, on the one set that it scored.
+double accuracy_of(const Outcome& outcome, std::span<const std::int32_t> labels, bool balanced);
+
 /// A few wrongly classified images, spread over the commonest confusions.
 std::vector<Mistake> sample_mistakes(const ImageSet& images, std::span<const std::int32_t> predictions);
 

@@ -18,21 +18,24 @@ std::shared_ptr<const ImageSet> final_images(const Settings& settings, const Dat
   return std::make_shared<const ImageSet>(subset(*data.training, split.training));
 }
 
-/// The winner is known to fit only at the batch of its evaluation, so this halves the task's batch as needed.
-Program compile_to_fit(TrainingTask& task, int least_batch, const ResidentData& resident,
-                       const Target& target) {
-  for (; task.recipe.batch / 2 >= least_batch; task.recipe.batch /= 2) {
-    try {
-      Program program = compile_training(task, resident.data(), target);
-      if (program.arena_bytes <= resident.free_bytes()) return program;
-    } catch (const OutOfMemory&) {
-      continue;
-    }
-  }
-  return compile_training(task, resident.data(), target);
+bool fits(const TrainingTask& task, const ResidentData& resident, const Target& target) try {
+  return compile_training(task, resident.data(), target).arena_bytes <= resident.free_bytes();
+} catch (const OutOfMemory&) {
+  return false;
 }
 
 }  // namespace
+
+TrainingTask final_task(const std::string& genome, const Settings& settings, const Problem& problem,
+                        const ResidentData& resident, const Target& target) {
+  TrainingTask task{.architecture = parse_architecture(genome), .seed = settings.seed};
+  task.recipe =
+      settings.final_recipe(final_epochs(settings, problem, work_per_image(task.architecture, problem)),
+                            resident.data().training.count, problem.image);
+  while (task.recipe.batch / 2 >= settings.batch.least && !fits(task, resident, target))
+    task.recipe.batch /= 2;
+  return task;
+}
 
 FinalResult train_final(const std::string& genome, const RunContext& run) {
   const auto& [settings, data, hardware, store, clock, reporter] = run;
@@ -41,11 +44,8 @@ FinalResult train_final(const std::string& genome, const RunContext& run) {
   const ResidentData resident(device, data.classes(), final_images(settings, data), data.test,
                               settings.balanced);
   const Problem problem = problem_of(settings, data, hardware);
-  TrainingTask task{.architecture = parse_architecture(genome), .seed = settings.seed};
-  task.recipe =
-      settings.final_recipe(final_epochs(settings, problem, work_per_image(task.architecture, problem)),
-                            resident.data().training.count, problem.image);
-  const Program program = compile_to_fit(task, settings.batch.least, resident, target);
+  const TrainingTask task = final_task(genome, settings, problem, resident, target);
+  const Program program = compile_training(task, resident.data(), target);
   if (program.arena_bytes > resident.free_bytes()) {
     throw OutOfMemory(
         fmt::format("{} is too large: it needs {} bytes of memory and {} are available; lower --batch",
@@ -57,7 +57,8 @@ FinalResult train_final(const std::string& genome, const RunContext& run) {
                             settings.time_budget > 0 ? ", or as the time allows" : ""));
   TrainingControl control;
   control.keep_weights = true;
-  control.checkpoint = store.checkpoint_folder() / "final";
+  // An extended run has lost its budget, and must not go on from steps that the clock paced.
+  control.checkpoint = store.checkpoint_folder() / (settings.time_budget > 0 ? "final-paced" : "final");
   control.checkpoint_interval = std::chrono::duration<double>(settings.checkpoint_seconds);
   control.on_progress = [&](double done) { run.reporter.progress("training", done); };
   if (settings.time_budget > 0) {
@@ -86,6 +87,7 @@ FinalResult train_final(const std::string& genome, const RunContext& run) {
     result.confusion = confusion_of(data.test->labels, outcome.predictions.front());
     result.mistakes = sample_mistakes(*data.test, outcome.predictions.front());
   }
+  clock.charge("final training");
   store.set_result(result);
   return result;
 }

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ga/plan.h"
+#include "ga/forecast.h"
 #include "ga/population_trainer.h"
 #include "ga/preparation.h"
 
@@ -39,7 +39,7 @@ class NetworkSearch {
   }
 
   Individual winner() {
-    if (run_.store.fact("search_cut").empty()) {
+    if (!timed_ || run_.store.fact("search_cut").empty()) {
       try {
         evolve_networks();
         return race();
@@ -132,8 +132,8 @@ class NetworkSearch {
     const Stopwatch stopwatch;
     const auto train = [&](const std::vector<std::string>& genomes, const OnScore& on_score) {
       const auto store_score = [&](const std::string& genome, const Score& result) {
-        on_score(genome, result);
         run_.clock.charge(phase_);
+        on_score(genome, result);
       };
       trainer.train(genomes, store_score, [&](double done) {
         if (timed_ && run_.clock.seconds() > search_end_) throw OutOfTime();

@@ -4,9 +4,7 @@
 
 #include <algorithm>
 #include <array>
-#include <limits>
 
-#include "engine/program/program.h"
 #include "kernels/errors.h"
 
 namespace brood {
@@ -46,28 +44,16 @@ Architecture spliced(Architecture head, int head_units, const Architecture& tail
 
 }  // namespace
 
-NetworkCost network_cost(const Architecture& architecture, ImageShape image, int classes) {
-  try {
-    const Program program = compile(architecture, {.image = image, .classes = classes, .batch = 2});
-    return {program.trainable_parameters(), program.flops()};
-  } catch (const OutOfMemory&) {
-    constexpr auto beyond_any_limit = std::numeric_limits<std::int64_t>::max();
-    return {beyond_any_limit, beyond_any_limit};
-  }
-}
-
-bool SearchSpace::affords(const Architecture& architecture, ImageShape image, int classes) const {
-  if (max_parameters == 0 && max_flops == 0) return true;
+bool SearchSpace::affords(NetworkCost cost, ImageShape image) const {
   const auto within = [](std::int64_t value, std::int64_t limit) { return limit == 0 || value <= limit; };
-  const NetworkCost needed = network_cost(architecture, image, classes);
-  return within(needed.parameters, max_parameters) &&
-         within(needed.flops, max_flops * (flops_per_pixel ? image.height * image.width : 1));
+  return within(cost.parameters, max_parameters) &&
+         within(cost.flops, max_flops * (flops_per_pixel ? image.height * image.width : 1));
 }
 
 NetworkSpecies::NetworkSpecies(SearchSpace space, ImageShape image, int classes)
     : space_(std::move(space)),
       image_(image),
-      classes_(classes),
+      costs_(image, classes),
       unit_weights_(equal_odds_by_family(space_.units)) {
   if (std::ranges::count(space_.units, UnitKind::stem, &Unit::kind) > 0)
     throw BadInput("units: an S unit comes first or not at all, so list its patch under stems");
@@ -78,7 +64,7 @@ NetworkSpecies::NetworkSpecies(SearchSpace space, ImageShape image, int classes)
   if (convolutional.empty()) throw BadInput("units: the list needs at least one R, B, C or D unit");
   if (!can_pool) space_.pools = {};
   smallest_unit_ = std::ranges::min(convolutional, {}, [this](const Unit& unit) {
-    return network_cost({{unit, unit}}, image_, classes_);
+    return costs_.of({{unit, unit}});
   });
 
   for (int length = space_.initial_length.least; length <= space_.initial_length.most; ++length) {
@@ -98,7 +84,7 @@ void NetworkSpecies::refuse_limits() const {
                     space_.initial_length.least, space_.initial_length.most, space_.length.least,
                     space_.length.most, least_pools));
   }
-  const NetworkCost least = network_cost(smallest(shortest), image_, classes_);
+  const NetworkCost least = costs_.of(smallest(shortest));
   throw BadInput(fmt::format(
       "no genome fits the limits: even {} has {} parameters and {} FLOPs; raise {}, or choose smaller units",
       to_string(smallest(shortest)), least.parameters, least.flops,
@@ -112,27 +98,34 @@ Range NetworkSpecies::pools_after(int patch) const {
 }
 
 bool NetworkSpecies::is_legal(const Architecture& architecture) const {
+  return has_legal_form(architecture) && is_affordable(architecture);
+}
+
+bool NetworkSpecies::is_affordable(const Architecture& architecture) const {
+  if (space_.max_parameters == 0 && space_.max_flops == 0) return true;
+  return space_.affords(costs_.of(architecture), image_);
+}
+
+bool NetworkSpecies::has_legal_form(const Architecture& architecture) const {
+  if (!space_.length.contains(std::ssize(architecture.units))) return false;
   const int patch = architecture.patch();
   const auto stems = std::ranges::count(architecture.units, UnitKind::stem, &Unit::kind);
   if (stems != (patch > 1 ? 1 : 0) || !has_convolution(architecture) ||
       architecture.units[patch > 1 ? 1 : 0].count == 0)
     return false;
-  return std::ranges::count(space_.stems, patch) > 0 &&
-         space_.length.contains(std::ssize(architecture.units)) &&
-         pools_after(patch).contains(pool_count(architecture)) &&
-         space_.affords(architecture, image_, classes_);
+  return std::ranges::count(space_.stems, patch) > 0 && pools_after(patch).contains(pool_count(architecture));
 }
 
-NetworkCost NetworkSpecies::least_cost() const {
-  return network_cost(smallest(initial_lengths_.front()), image_, classes_);
-}
+NetworkCost NetworkSpecies::least_cost() const { return costs_.of(smallest(initial_lengths_.front())); }
 
 Architecture NetworkSpecies::completed(Architecture start, int length) const {
   start.flatten = space_.flatten;
-  while (std::ssize(start.units) < length) {
-    const bool pool = has_convolution(start) && pool_count(start) < pools_after(start.patch()).most;
-    start.units.push_back(pool ? *std::ranges::find_if(space_.units, &Unit::is_pool) : smallest_unit_);
-  }
+  if (std::ssize(start.units) < length && !has_convolution(start)) start.units.push_back(smallest_unit_);
+  const std::int64_t pools =
+      std::min(pools_after(start.patch()).most - pool_count(start), length - std::ssize(start.units));
+  if (pools > 0)
+    start.units.insert(start.units.end(), pools, *std::ranges::find_if(space_.units, &Unit::is_pool));
+  if (std::ssize(start.units) < length) start.units.resize(length, smallest_unit_);
   return start;
 }
 
@@ -174,7 +167,8 @@ std::vector<std::string> NetworkSpecies::cross(std::span<const std::string> pare
         const int second_cut = 1 + static_cast<int>(pair % second_cuts);
         const Architecture one = spliced(first, first_cut, second, second_cut);
         const Architecture other = spliced(second, second_cut, first, first_cut);
-        if (!is_legal(one) || !is_legal(other)) return std::nullopt;
+        if (!has_legal_form(one) || !has_legal_form(other) || !is_affordable(one) || !is_affordable(other))
+          return std::nullopt;
         return std::vector{to_string(one), to_string(other)};
       });
   return children.value_or(std::vector<std::string>{});
@@ -219,8 +213,9 @@ std::optional<std::string> NetworkSpecies::mutate(const std::string& genome, int
     const auto place = mutant.units.begin() + move / std::ssize(choices);
     mutant.units.insert(mutant.units.erase(place, place + removed), added,
                         space_.units[move % choices.size()]);
+    if (mutant == original || !has_legal_form(mutant)) return std::nullopt;
     std::string text = to_string(mutant);
-    if (mutant == original || !wanted(text) || !is_legal(mutant)) return std::nullopt;
+    if (!wanted(text) || !is_affordable(mutant)) return std::nullopt;
     return text;
   });
 }

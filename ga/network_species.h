@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/architecture.h"
+#include "ga/network_cost.h"
 #include "ga/species.h"
 
 namespace brood {
@@ -17,16 +18,6 @@ struct Range {
 
   bool contains(std::int64_t value) const { return least <= value && value <= most; }
 };
-
-struct NetworkCost {
-  std::int64_t parameters = 0;
-  std::int64_t flops = 0;  ///< forward, per image
-
-  auto operator<=>(const NetworkCost&) const = default;
-};
-
-/// Past any limit for a network too large to index.
-NetworkCost network_cost(const Architecture& architecture, ImageShape image, int classes);
 
 enum class Strategy : std::uint8_t {
   add,
@@ -53,9 +44,10 @@ struct SearchSpace {
   std::vector<int> stems{1};        ///< the patches that a genome may start from, ascending; 1 is no stem
   std::vector<Strategy> strategies{Strategy::add, Strategy::remove, Strategy::replace};
 
-  bool affords(const Architecture& architecture, ImageShape image, int classes) const;
+  bool affords(NetworkCost cost, ImageShape image) const;
 };
 
+/// One thread at a time may use it.
 class NetworkSpecies final : public Species {
  public:
   /// Throws BadInput if the limits leave no genome to start from.
@@ -73,6 +65,9 @@ class NetworkSpecies final : public Species {
                                     RandomStream& random) const override;
 
  private:
+  /// The two halves of `is_legal`, the quick one first.
+  bool has_legal_form(const Architecture& architecture) const;
+  bool is_affordable(const Architecture& architecture) const;
   /// Of the pools that may follow a stem of this patch.
   Range pools_after(int patch) const;
   /// Whether `to` may take the place of `from` under this strategy.
@@ -85,7 +80,7 @@ class NetworkSpecies final : public Species {
 
   SearchSpace space_;
   ImageShape image_;
-  int classes_;
+  mutable NetworkCosts costs_;
   std::vector<double> unit_weights_;
   Unit smallest_unit_;
   std::vector<int> initial_lengths_;

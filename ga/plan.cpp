@@ -13,34 +13,13 @@
 namespace brood {
 namespace {
 
-constexpr double most_final_epochs = 300;
-constexpr int race_growth = 3;
 constexpr int least_evaluations = 4;
 
-double final_work(const Settings& settings) { return settings.work * (1 - settings.search_share); }
-
-double affordable_epochs(const Settings& settings, const Problem& problem, double size) {
-  return std::clamp(final_work(settings) / (size * problem.images), 1e-6, most_final_epochs);
-}
-
-double validation_images(const Settings& settings, const Problem& problem) {
-  const double share = settings.split.validation_share * problem.images;
-  return settings.split.validation_limit > 0 ? std::min<double>(share, settings.split.validation_limit)
-                                             : share;
-}
-
-/// An evaluation, in images trained on.
-double evaluation_images(const Settings& settings, const Problem& problem, double epochs) {
-  const double scored = validation_images(settings, problem);
-  return epochs * (problem.images - scored) + forward_share * scored;
-}
-
-/// The race, in evaluations of the search.
-double race_length(const Settings& settings) {
-  double length = 0;
-  for (const RaceRound& round : race_rounds(settings))
-    length += round.entrants * round.epochs / settings.epochs;
-  return length;
+/// For a search of that many evaluations.
+std::int64_t suited_population(double evaluations, const Settings& settings) {
+  const auto suited =
+      std::clamp<std::int64_t>(2 * std::llround(std::sqrt(evaluations) / 2), least_evaluations, 20);
+  return std::max(suited, std::ssize(settings.evolution.founders));
 }
 
 std::string joined(const std::vector<Unit>& units) {
@@ -51,11 +30,12 @@ std::string joined(const std::vector<Unit>& units) {
 
 class Planner {
  public:
-  Planner(SettingValues values, const Problem& problem, const MeasureLatency& latency)
+  Planner(SettingValues values, const Problem& problem, const MeasureLatency& latency, Reporter& reporter)
       : values_(std::move(values)),
         settings_(parse_settings(values_)),
         problem_(problem),
-        latency_(latency) {}
+        latency_(latency),
+        reporter_(reporter) {}
 
   SettingValues plan() && {
     size_search();
@@ -104,8 +84,7 @@ class Planner {
       decide("generations", 1);
     }
     const double evaluations = search_images / evaluation_images(settings_, problem_, settings_.epochs);
-    const std::ptrdiff_t population = suited_population(evaluations);
-    decide("population", std::max(population, std::ssize(settings_.evolution.founders)));
+    decide("population", suited_population(evaluations, settings_));
     if (is_open("finalists")) {
       for (const int finalists : {12, 9, 6, 4, 3, 2, 0}) {
         set("finalists", finalists);
@@ -119,6 +98,7 @@ class Planner {
 
   void shape_space() {
     constexpr double flops_margin = 2;
+    constexpr double highest_flops_limit = 1e12;
     std::vector<Architecture> founders;
     for (const std::string& genome : settings_.evolution.founders) {
       founders.push_back(parse_architecture(genome));
@@ -159,35 +139,45 @@ class Planner {
       // Units that the user chose are meant to be used, however costly.
       const std::int64_t least =
           NetworkSpecies(settings_.space, problem_.image, problem_.classes).least_cost().flops;
-      set("max-flops",
-          std::llround(flops_margin * static_cast<double>(std::max(*flops.rbegin(), 2 * least))));
+      const double limit =
+          flops_margin * std::max(static_cast<double>(*flops.rbegin()), 2.0 * static_cast<double>(least));
+      set("max-flops", limit <= highest_flops_limit ? std::llround(limit) : 0);
     }
     choose_founders(founders, designs);
   }
 
+  bool affords(const Architecture& network) const {
+    return settings_.space.affords(network_cost(network, problem_.image, problem_.classes), problem_.image);
+  }
+
   std::vector<Architecture> fitted_designs() const {
-    return designs_for(problem_, ideal_size(settings_, problem_), [this](const Architecture& network) {
-      return settings_.space.affords(network, problem_.image, problem_.classes) &&
+    DesignLimits limits;
+    if (!is_open("stems")) limits.stems = settings_.space.stems;
+    if (!is_open("pools")) limits.pools = settings_.space.pools;
+    if (!is_open("length")) limits.longest = settings_.space.length.most;
+    limits.fits = [this](const Architecture& network) {
+      return affords(network) &&
              (settings_.max_latency == 0 || !latency_ || latency_(network) <= settings_.max_latency);
-    });
+    };
+    return designs_for(problem_, ideal_size(settings_, problem_), limits);
   }
 
   void choose_founders(const std::vector<Architecture>& given, const std::vector<Architecture>& designs) {
-    std::vector<std::string> founders;
+    require_room_for_founders(settings_);
     for (const Architecture& network : given) {
-      if (!settings_.space.affords(network, problem_.image, problem_.classes))
+      if (!affords(network))
         throw BadInput(fmt::format("start-from: {} is past max-parameters or max-flops", to_string(network)));
-      founders.push_back(to_string(network));
     }
-    if (std::ssize(founders) > settings_.evolution.population) {
-      throw BadInput(
-          fmt::format("start-from lists {} genomes; give a --population of at least that", founders.size()));
-    }
+    std::vector<std::string> founders = settings_.evolution.founders;
     const NetworkSpecies species(settings_.space, problem_.image, problem_.classes);
-    for (Architecture network :
-         std::span(designs).first(std::min<std::size_t>(settings_.designs, designs.size()))) {
+    for (Architecture network : std::span(designs).first(settings_.designs)) {
       network.flatten = settings_.space.flatten;
-      if (species.is_legal(network)) founders.push_back(to_string(network));
+      if (!species.is_legal(network)) {
+        reporter_.note(fmt::format("the design {} is left out, as it breaks a limit that was given",
+                                   to_string(network)));
+      } else if (std::ranges::count(founders, to_string(network)) == 0) {
+        founders.push_back(to_string(network));
+      }
     }
     if (!founders.empty()) set("start-from", fmt::join(founders, ","));
   }
@@ -196,87 +186,30 @@ class Planner {
   Settings settings_;
   const Problem& problem_;
   const MeasureLatency& latency_;
+  Reporter& reporter_;
 };
 
 }  // namespace
 
 SettingValues plan_search(SettingValues values, const Problem& problem, const MeasureLatency& latency) {
-  return Planner(std::move(values), problem, latency).plan();
+  Reporter silent;
+  return plan_search(std::move(values), problem, latency, silent);
 }
 
-int suited_population(double evaluations) {
-  return static_cast<int>(
-      std::clamp<std::int64_t>(2 * std::llround(std::sqrt(evaluations) / 2), least_evaluations, 20));
+SettingValues plan_search(SettingValues values, const Problem& problem, const MeasureLatency& latency,
+                          Reporter& reporter) {
+  return Planner(std::move(values), problem, latency, reporter).plan();
 }
 
-double ideal_size(const Settings& settings, const Problem& problem) {
-  // More work is best spent in equal parts on a larger network and on more epochs.
-  constexpr double size_per_root_of_work = 21;
-  // That holds from 32×32 up. Smaller images have less to learn from.
-  const double smallness = std::min(problem.image.height * problem.image.width / 1024.0, 1.0);
-  double size = size_per_root_of_work * std::sqrt(final_work(settings) * smallness);
-  if (settings.final_epochs && settings.time_budget > 0)
-    size = std::min(size, final_work(settings) / (*settings.final_epochs * problem.images));
-  return size;
+void suit_population(SettingValues& values, int evaluations) {
+  if (values.at("population") == "auto")
+    values["population"] = std::to_string(suited_population(evaluations, parse_settings(values)));
 }
 
-double final_epochs(const Settings& settings, const Problem& problem, double size) {
-  const double least = settings.time_budget > 0 ? 0 : 1;
-  return settings.final_epochs.value_or(std::max(affordable_epochs(settings, problem, size), least));
-}
-
-double fitness_of(double accuracy, const Settings& settings, const Problem& problem, double size) {
-  // The odds of a right answer are multiplied by this power of the ratio of the epochs.
-  constexpr double power = 0.1;
-  if (settings.final_epochs) return accuracy;
-  const double ratio = affordable_epochs(settings, problem, size) /
-                       affordable_epochs(settings, problem, ideal_size(settings, problem));
-  if (ratio == 1) return accuracy;
-  const double right = accuracy * std::pow(ratio, power);
-  return right / (right + 1 - accuracy);
-}
-
-std::vector<RaceRound> race_rounds(const Settings& settings) {
-  std::vector<RaceRound> rounds;
-  RaceRound round{settings.finalists, settings.epochs};
-  while (round.entrants > 1) {
-    round.epochs *= race_growth;
-    rounds.push_back(round);
-    round.entrants = (round.entrants + race_growth - 1) / race_growth;
-  }
-  return rounds;
-}
-
-Forecast forecast(const Settings& settings, const Problem& problem,
-                  const std::optional<Architecture>& genome) {
-  Forecast work;
-  double size = 0;
-  if (genome) {
-    size = work_per_image(*genome, problem);
-  } else {
-    std::vector<double> sizes;
-    for (const std::string& first : first_population(settings, problem))
-      sizes.push_back(work_per_image(parse_architecture(first), problem));
-    std::ranges::sort(sizes);
-    size = sizes[sizes.size() / 2];
-    const double evaluation = size * evaluation_images(settings, problem, settings.epochs) / problem.devices;
-    work = {settings.evolution.population * evaluation, race_length(settings) * evaluation};
-  }
-  work.size = size;
-  work.final_training = final_epochs(settings, problem, size) * problem.images * size;
-  return work;
-}
-
-std::vector<std::string> first_population(const Settings& settings, const Problem& problem) {
-  Evolution evolution = settings.evolution;
-  evolution.generations = 1;
-  std::vector<std::string> genomes;
-  const auto list = [&](Population& drawn) {
-    for (const Individual& one : drawn) genomes.push_back(one.genome);
-  };
-  evolve(NetworkSpecies(settings.space, problem.image, problem.classes), evolution, list,
-         [](const Generation&) {});
-  return genomes;
+void require_room_for_founders(const Settings& settings) {
+  if (std::ssize(settings.evolution.founders) <= settings.evolution.population) return;
+  throw BadInput(fmt::format("start-from lists {} genomes; give a --population of at least that",
+                             settings.evolution.founders.size()));
 }
 
 }  // namespace brood

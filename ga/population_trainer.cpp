@@ -5,10 +5,11 @@
 #include <algorithm>
 #include <cmath>
 #include <mutex>
+#include <utility>
 
 #include "engine/hash.h"
 #include "engine/inference/latency.h"
-#include "ga/plan.h"
+#include "ga/forecast.h"
 #include "ga/preparation.h"
 #include "kernels/errors.h"
 
@@ -32,16 +33,15 @@ struct PopulationTrainer::Batch {
   const OnProgress& on_progress;
   std::vector<Job> jobs;
   double cost = 0;
-  std::map<std::size_t, double> cost_done;
+  std::map<std::size_t, double> cost_done;  ///< by job
+  double all_cost_done = 0;
   std::mutex progress_mutex;
   std::mutex score_mutex;  ///< apart, so that a slow disk does not hold up the lanes that are still training
 
   void advance(std::size_t job, double done) {
     const std::lock_guard lock(progress_mutex);
-    cost_done[job] = done;
-    double sum = 0;
-    for (const auto& [number, part] : cost_done) sum += part;
-    on_progress(sum / cost);
+    all_cost_done += done - std::exchange(cost_done[job], done);
+    on_progress(all_cost_done / cost);
   }
 
   void finish(const OnScore& on_score, const std::string& genome, const Score& score) {
@@ -80,9 +80,7 @@ Score PopulationTrainer::score_of(const Outcome& outcome, const Architecture& ar
   score.seconds = outcome.seconds;
   score.cause = outcome.reason;
   if (outcome.status != Status::ok) return score;
-  const double accuracy =
-      settings_.balanced ? balanced_accuracy(confusion_of(validation_labels_, outcome.predictions.front()))
-                         : outcome.accuracies.front();
+  const double accuracy = accuracy_of(outcome, validation_labels_, settings_.balanced);
   score.accuracy = accuracy;
   score.fitness = fitness_of(accuracy, settings_, problem_, work_per_image(architecture, problem_));
   score.loss = outcome.loss();

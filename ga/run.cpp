@@ -40,12 +40,9 @@ RunResult finish(RunStore& store, const DataSet& data, const Hardware& hardware,
     genome = winner.genome;
     result.search = {winner.score.accuracy, count_trainings(store), store.generations_begun()};
   }
-  if (stored && stored->genome == genome && fs::exists(result.model) && fs::exists(store.onnx_path())) {
-    result.winner = *stored;
-  } else {
-    result.winner = train_final(genome, run);
-    clock.charge("final training");
-  }
+  store.commit();
+  result.winner =
+      stored && stored->genome == genome && store.has_model() ? *stored : train_final(genome, run);
   fs::remove_all(store.checkpoint_folder());
   result.seconds = store.seconds();
   return result;
@@ -54,7 +51,7 @@ RunResult finish(RunStore& store, const DataSet& data, const Hardware& hardware,
 }  // namespace
 
 RunResult start_run(const NewRun& request, const Hardware& hardware, Reporter& reporter) {
-  RunStore::refuse_existing(request.folder);
+  refuse_existing_run(request.folder);
   const DataSet data = load_and_report(request.data, request.settings, hardware, reporter);
   SettingValues values = resolve_settings(request.settings, hardware.default_preset(), data);
   const Settings unplanned = parse_settings(values);
@@ -71,24 +68,16 @@ RunResult start_run(const NewRun& request, const Hardware& hardware, Reporter& r
                     hardware.first(), request.started, reporter);
   if (!request.genome) split = split_for_evaluation(parse_settings(values), data, reporter);
 
-  const FolderLock lock(make_folder(request.folder));
-  RunStore::create(request.folder, facts, values, split);
-  RunStore store(request.folder);
+  RunStore store = RunStore::create(request.folder, facts, values, split);
   return finish(store, data, hardware, reporter, request.started);
 }
 
 RunResult resume_run(const Resumption& request, const Hardware& hardware, Reporter& reporter) {
   const Stopwatch stopwatch;
-  const FolderLock lock(request.folder);
-  RunStore store(request.folder);
+  RunStore store = RunStore::reopen(request.folder);
   const DataSet data = reload_images(store, request.data, hardware, reporter);
-  if (request.generations) {
-    extend(store, *request.generations);
-    // The budget was for the search as first asked for. Its work still sizes the final training.
-    if (parse_settings(store.settings()).time_budget > 0) fs::remove(store.checkpoint_folder() / "final");
-    store.set_setting("time-budget", "0");
-    store.set_fact("search_cut", "");
-  }
+  // The budget was for the search as first asked for. Its work still sizes the final training.
+  if (request.generations) extend(store, *request.generations, {{"time-budget", "0"}});
   return finish(store, data, hardware, reporter, stopwatch);
 }
 

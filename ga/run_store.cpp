@@ -1,18 +1,17 @@
 #include "ga/run_store.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <sys/file.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <charconv>
-#include <system_error>
 #include <utility>
 
 #include "engine/files.h"
+#include "engine/hash.h"
+#include "engine/locked_file.h"
+#include "ga/checksum.h"
+#include "ga/run_folder.h"
 #include "kernels/errors.h"
 
 namespace brood {
@@ -22,37 +21,30 @@ namespace fs = std::filesystem;
 
 constexpr std::int64_t application_id = 0x42524F44;  // "BROD"
 constexpr std::int64_t format_version = 1;
-constexpr std::string_view database_name = "run.db";
-constexpr std::string_view model_name = "model.safetensors";
-constexpr std::string_view onnx_name = "model.onnx";
-constexpr std::string_view report_name = "report.html";
-constexpr std::string_view checkpoints_name = "run.checkpoints";
 
+// clang-format off
 constexpr std::array schema{
-    "CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT",
-    "CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT",
-    "CREATE TABLE split (image INTEGER PRIMARY KEY, validation INTEGER NOT NULL) STRICT",
-    "CREATE TABLE evaluations (conditions TEXT, genome TEXT, status TEXT NOT NULL, fitness REAL, loss REAL,"
-    " parameters INTEGER NOT NULL, flops INTEGER NOT NULL, seconds REAL NOT NULL, cause TEXT NOT NULL,"
-    " accuracy REAL, latency REAL, PRIMARY KEY (conditions, genome)) STRICT",
-    "CREATE TABLE individuals (generation INTEGER, place INTEGER, conditions TEXT NOT NULL, genome TEXT NOT "
-    "NULL,"
-    " parent TEXT NOT NULL, mate TEXT NOT NULL, mutation TEXT NOT NULL, PRIMARY KEY (generation, place)) "
-    "STRICT",
-    "CREATE TABLE survivors (generation INTEGER, place INTEGER, genome TEXT NOT NULL,"
-    " PRIMARY KEY (generation, place)) STRICT",
-    "CREATE TABLE strategies (generation INTEGER, strategy TEXT, probability REAL NOT NULL,"
-    " PRIMARY KEY (generation, strategy)) STRICT",
-    "CREATE TABLE result (genome TEXT NOT NULL, test_accuracy REAL, parameters INTEGER NOT NULL,"
-    " flops INTEGER NOT NULL) STRICT",
-    "CREATE TABLE rounds (round INTEGER, place INTEGER, conditions TEXT NOT NULL, genome TEXT NOT NULL,"
-    " epochs REAL NOT NULL, PRIMARY KEY (round, place)) STRICT",
-    "CREATE TABLE phases (phase TEXT PRIMARY KEY, seconds REAL NOT NULL) STRICT",
-    "CREATE TABLE curve (epochs REAL NOT NULL, loss REAL NOT NULL) STRICT",
-    "CREATE TABLE confusion (label INTEGER NOT NULL, predicted INTEGER NOT NULL, count INTEGER NOT NULL) "
-    "STRICT",
-    "CREATE TABLE mistakes (label INTEGER NOT NULL, predicted INTEGER NOT NULL, pixels TEXT NOT NULL) STRICT",
+    "facts (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
+    "settings (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
+    "split (image INTEGER PRIMARY KEY, validation INTEGER NOT NULL)",
+    "evaluations (conditions TEXT, genome TEXT, status TEXT NOT NULL, fitness REAL, loss REAL,"
+        " parameters INTEGER NOT NULL, flops INTEGER NOT NULL, seconds REAL NOT NULL, cause TEXT NOT NULL,"
+        " accuracy REAL, latency REAL, PRIMARY KEY (conditions, genome))",
+    "individuals (generation INTEGER, place INTEGER, conditions TEXT NOT NULL, genome TEXT NOT NULL,"
+        " parent TEXT NOT NULL, mate TEXT NOT NULL, mutation TEXT NOT NULL, PRIMARY KEY (generation, place))",
+    "survivors (generation INTEGER, place INTEGER, genome TEXT NOT NULL, PRIMARY KEY (generation, place))",
+    "strategies (generation INTEGER, strategy TEXT, probability REAL NOT NULL,"
+        " PRIMARY KEY (generation, strategy))",
+    "rounds (round INTEGER, place INTEGER, conditions TEXT NOT NULL, genome TEXT NOT NULL,"
+        " epochs REAL NOT NULL, PRIMARY KEY (round, place))",
+    "phases (phase TEXT PRIMARY KEY, seconds REAL NOT NULL)",
+    "result (genome TEXT NOT NULL, test_accuracy REAL, parameters INTEGER NOT NULL, flops INTEGER NOT NULL)",
+    "files (name TEXT NOT NULL, digest TEXT NOT NULL)",
+    "curve (epochs REAL NOT NULL, loss REAL NOT NULL)",
+    "confusion (label INTEGER NOT NULL, predicted INTEGER NOT NULL, count INTEGER NOT NULL)",
+    "mistakes (label INTEGER NOT NULL, predicted INTEGER NOT NULL, pixels TEXT NOT NULL)",
 };
+// clang-format on
 
 /// Read by `score_of`.
 constexpr std::string_view score_columns =
@@ -81,87 +73,67 @@ bool lists(const std::vector<Database::Row>& rows, const std::string& conditions
   });
 }
 
-fs::path existing_database(const fs::path& folder) {
-  std::error_code ignored;
-  if (fs::is_regular_file(folder / database_name, ignored)) return folder / database_name;
-  throw BadInput(fmt::format("{} holds no run: it has no {}. Name the folder that was given to --out",
-                             folder.string(), database_name));
+std::string digest_of(const fs::path& file) { return fmt::format("{:016x}", hash_text(read_file(file))); }
+
+std::string new_database(const Facts& facts, const SettingValues& settings, const Split& split) {
+  Database database;
+  database.run(fmt::format("PRAGMA application_id = {}", application_id));
+  database.run(fmt::format("PRAGMA user_version = {}", format_version));
+  for (const char* table : schema) database.run(fmt::format("CREATE TABLE {} STRICT", table));
+  for (const auto& [name, value] : facts) database.run("INSERT INTO facts VALUES (?, ?)", {name, value});
+  for (const auto& [name, value] : settings)
+    database.run("INSERT INTO settings VALUES (?, ?)", {name, value});
+  for (const int validation : {0, 1}) {
+    const std::vector<int>& images = validation == 1 ? split.validation : split.training;
+    database.run("INSERT INTO split SELECT value, ? FROM json_each(?)",
+                 {validation, fmt::format("[{}]", fmt::join(images, ","))});
+  }
+  add_checksum(database);
+  return database.bytes();
 }
 
 }  // namespace
 
-FolderLock::FolderLock(const fs::path& folder)
-    : descriptor_(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {
-  if (descriptor_ >= 0 && flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return;
-  const int error = errno;
-  if (descriptor_ >= 0) close(descriptor_);
-  throw BadInput(fmt::format("{}: {}", folder.string(),
-                             error == EWOULDBLOCK
-                                 ? "another brood process is using this folder; wait for it, or stop it"
-                                 : std::generic_category().message(error)));
+RunStore RunStore::create(const fs::path& folder, const Facts& facts, const SettingValues& settings,
+                          const Split& split) {
+  std::unique_ptr<LockedFile> lock = lock_for_new_run(folder);
+  write_file_atomically(folder / run_files::database, new_database(facts, settings, split));
+  return {folder, std::move(lock)};
 }
 
-FolderLock::~FolderLock() { close(descriptor_); }
+RunStore RunStore::reopen(const fs::path& folder) { return {folder, lock_run(folder)}; }
 
-void RunStore::refuse_existing(const fs::path& folder) {
-  for (const std::string_view name : {database_name, model_name, onnx_name, report_name, checkpoints_name}) {
-    std::error_code ignored;
-    if (fs::exists(folder / name, ignored)) {
-      throw BadInput(
-          fmt::format("{0} already holds a run ({1}); choose another --out, or go on with `brood resume {0}`",
-                      folder.string(), name));
-    }
-  }
-}
+RunStore::RunStore(const fs::path& folder) : RunStore(folder, nullptr) {}
 
-void RunStore::create(const fs::path& folder, const Facts& facts, const SettingValues& settings,
-                      const Split& split) {
-  refuse_existing(folder);
-  Database database;
-  database.run(fmt::format("PRAGMA application_id = {}", application_id));
-  database.run(fmt::format("PRAGMA user_version = {}", format_version));
-  database.transaction([&] {
-    for (const char* statement : schema) database.run(statement);
-    for (const auto& [name, value] : facts) database.run("INSERT INTO facts VALUES (?, ?)", {name, value});
-    for (const auto& [name, value] : settings)
-      database.run("INSERT INTO settings VALUES (?, ?)", {name, value});
-    for (const int validation : {0, 1}) {
-      const std::vector<int>& images = validation == 1 ? split.validation : split.training;
-      database.run("INSERT INTO split SELECT value, ? FROM json_each(?)",
-                   {validation, fmt::format("[{}]", fmt::join(images, ","))});
-    }
-  });
-  write_file_atomically(folder / database_name, database.bytes());
-}
-
-RunStore::RunStore(const fs::path& folder) : folder_(folder), database_(existing_database(folder)) {
-  const std::string file = (folder / database_name).string();
-  if (database_.run("PRAGMA application_id").at(0).integer(0) != application_id) {
+RunStore::RunStore(const fs::path& folder, std::unique_ptr<LockedFile> lock)
+    : folder_(folder),
+      lock_(std::move(lock)),
+      database_(database_of_run(folder), lock_ ? Database::Access::write : Database::Access::snapshot) {
+  const std::string file = (folder / run_files::database).string();
+  if (database_.run("PRAGMA application_id").at(0).integer(0) != application_id)
     throw BadInput(fmt::format("{} is not a run database of brood's", file));
-  }
   const std::int64_t version = database_.run("PRAGMA user_version").at(0).integer(0);
   if (version != format_version) {
     throw BadInput(
         fmt::format("{} has format {}, and this brood reads format {}; use the version that wrote it", file,
                     version, format_version));
   }
+  verify_checksum(database_);
+  if (lock_) maintain_checksum(database_);
 }
 
-fs::path RunStore::model_path() const { return folder_ / model_name; }
+RunStore::~RunStore() = default;
 
-fs::path RunStore::onnx_path() const { return folder_ / onnx_name; }
+fs::path RunStore::model_path() const { return folder_ / run_files::model; }
 
-fs::path RunStore::report_path() const { return folder_ / report_name; }
+fs::path RunStore::onnx_path() const { return folder_ / run_files::onnx; }
 
-fs::path RunStore::checkpoint_folder() const { return folder_ / checkpoints_name; }
+fs::path RunStore::report_path() const { return folder_ / run_files::report; }
 
-void RunStore::in_batches(const std::function<void(const std::function<void()>& commit)>& work) {
-  database_.transaction([&] {
-    work([&] {
-      database_.run("COMMIT");
-      database_.run("BEGIN IMMEDIATE");
-    });
-  });
+fs::path RunStore::checkpoint_folder() const { return folder_ / run_files::checkpoints; }
+
+void RunStore::write(const std::string& statement, std::initializer_list<Database::Value> values) {
+  together([&] { database_.run(statement, values); });
 }
 
 std::string RunStore::fact(const std::string& name) {
@@ -170,7 +142,7 @@ std::string RunStore::fact(const std::string& name) {
 }
 
 void RunStore::set_fact(const std::string& name, const std::string& value) {
-  database_.run("INSERT OR REPLACE INTO facts VALUES (?, ?)", {name, value});
+  write("INSERT INTO facts VALUES (?, ?) ON CONFLICT DO UPDATE SET value = excluded.value", {name, value});
 }
 
 SettingValues RunStore::settings() {
@@ -180,7 +152,7 @@ SettingValues RunStore::settings() {
 }
 
 void RunStore::set_setting(const std::string& name, const std::string& value) {
-  database_.run("UPDATE settings SET value = ? WHERE name = ?", {value, name});
+  write("UPDATE settings SET value = ? WHERE name = ?", {value, name});
 }
 
 Split RunStore::split() {
@@ -192,17 +164,17 @@ Split RunStore::split() {
 }
 
 std::optional<Score> RunStore::find_score(const std::string& conditions, const std::string& genome) {
-  const auto rows = database_.run(
-      fmt::format("SELECT {} FROM evaluations WHERE conditions = ? AND genome = ?", score_columns),
-      {conditions, genome});
+  static const std::string query =
+      fmt::format("SELECT {} FROM evaluations WHERE conditions = ? AND genome = ?", score_columns);
+  const auto rows = database_.run(query, {conditions, genome});
   if (rows.empty()) return std::nullopt;
   return score_of(rows.front());
 }
 
 void RunStore::add_score(const std::string& conditions, const std::string& genome, const Score& score) {
-  database_.run("INSERT INTO evaluations VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                {conditions, genome, to_string(score.status), score.fitness, score.loss, score.parameters,
-                 score.flops, std::optional(score.seconds), score.cause, score.accuracy, score.latency});
+  write("INSERT INTO evaluations VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        {conditions, genome, to_string(score.status), score.fitness, score.loss, score.parameters,
+         score.flops, std::optional(score.seconds), score.cause, score.accuracy, score.latency});
 }
 
 void RunStore::add_newborn(const std::string& conditions, const Population& newborn) {
@@ -215,7 +187,7 @@ void RunStore::add_newborn(const std::string& conditions, const Population& newb
         "{}: generation {} does not replay as it was stored; resume with brood {}, which began it",
         folder_.string(), generation, fact("version.brood")));
   }
-  database_.transaction([&] {
+  together([&] {
     int place = 0;
     for (const Individual& one : newborn) {
       database_.run("INSERT INTO individuals VALUES (?, ?, ?, ?, ?, ?, ?)",
@@ -225,7 +197,7 @@ void RunStore::add_newborn(const std::string& conditions, const Population& newb
 }
 
 void RunStore::add_generation(const Generation& generation) {
-  database_.transaction([&] {
+  together([&] {
     int place = 0;
     for (const Individual& survivor : generation.survivors) {
       database_.run("INSERT OR IGNORE INTO survivors VALUES (?, ?, ?)",
@@ -240,7 +212,7 @@ void RunStore::add_generation(const Generation& generation) {
 
 int RunStore::generations_begun() {
   return static_cast<int>(
-      database_.run("SELECT count(DISTINCT generation) FROM individuals").at(0).integer(0));
+      database_.run("SELECT coalesce(max(generation) + 1, 0) FROM individuals").at(0).integer(0));
 }
 
 Population RunStore::history(bool repeats) {
@@ -276,7 +248,7 @@ void RunStore::add_round(int round, const std::string& conditions, double epochs
   const auto stored =
       database_.run("SELECT conditions, genome FROM rounds WHERE round = ? ORDER BY place", {round});
   if (lists(stored, conditions, entrants)) return;
-  database_.transaction([&] {
+  together([&] {
     database_.run("DELETE FROM rounds WHERE round >= ?", {round});
     int place = 0;
     for (const Individual& one : entrants) {
@@ -301,9 +273,8 @@ std::vector<Round> RunStore::rounds() {
 }
 
 void RunStore::add_seconds(const std::string& phase, double seconds) {
-  database_.run(
-      "INSERT INTO phases VALUES (?, ?) ON CONFLICT DO UPDATE SET seconds = seconds + excluded.seconds",
-      {phase, std::optional(seconds)});
+  write("INSERT INTO phases VALUES (?, ?) ON CONFLICT DO UPDATE SET seconds = seconds + excluded.seconds",
+        {phase, std::optional(seconds)});
 }
 
 std::vector<std::pair<std::string, double>> RunStore::phases() {
@@ -331,11 +302,15 @@ std::optional<FinalResult> RunStore::result() {
 }
 
 void RunStore::set_result(const FinalResult& result) {
-  database_.transaction([&] {
-    for (const char* table : {"result", "curve", "confusion", "mistakes"})
+  together([&] {
+    for (const char* table : {"result", "files", "curve", "confusion", "mistakes"})
       database_.run(fmt::format("DELETE FROM {}", table));
     database_.run("INSERT INTO result VALUES (?, ?, ?, ?)",
                   {result.genome, result.test_accuracy, result.parameters, result.flops});
+    for (const std::string_view name : run_files::models) {
+      if (fs::exists(folder_ / name))
+        database_.run("INSERT INTO files VALUES (?, ?)", {std::string(name), digest_of(folder_ / name)});
+    }
     for (const CurvePoint& point : result.curve)
       database_.run("INSERT INTO curve VALUES (?, ?)",
                     {std::optional(point.epochs), std::optional(point.loss)});
@@ -346,6 +321,21 @@ void RunStore::set_result(const FinalResult& result) {
                     {mistake.label, mistake.predicted, fmt::format("{:02x}", fmt::join(mistake.pixels, ""))});
     }
   });
+  commit();
+}
+
+bool RunStore::has_model() {
+  const auto files = database_.run("SELECT name, digest FROM files");
+  const auto is_there = [&](const Database::Row& file) { return fs::exists(folder_ / file.text(0)); };
+  if (files.empty() || !std::ranges::all_of(files, is_there)) return false;
+  for (const Database::Row& file : files) {
+    const fs::path path = folder_ / file.text(0);
+    if (digest_of(path) == file.text(1)) continue;
+    throw BadInput(fmt::format(
+        "{} is damaged or was replaced; move it away, and `brood resume` will train the model again",
+        path.string()));
+  }
+  return true;
 }
 
 }  // namespace brood

@@ -1,8 +1,9 @@
-// A run's folder and its database: see docs/run-folder.md.
+// A run's database: see docs/run-folder.md.
 #pragma once
 
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,18 +16,7 @@
 
 namespace brood {
 
-/// Keeps other processes from writing to a folder, until it is destroyed or the process ends.
-class FolderLock {
- public:
-  /// Throws BadInput if another process has the folder.
-  explicit FolderLock(const std::filesystem::path& folder);
-  FolderLock(const FolderLock&) = delete;
-  FolderLock& operator=(const FolderLock&) = delete;
-  ~FolderLock();
-
- private:
-  int descriptor_;
-};
+class LockedFile;
 
 using Facts = std::map<std::string, std::string>;
 
@@ -42,18 +32,19 @@ struct Round {
   Population entrants;  ///< those scored so far
 };
 
-/// Every change is committed before its function returns. One thread at a time may use it, and whoever writes
-/// must hold the FolderLock.
+/// Changes are committed as `Database::change` says. One thread at a time may use it.
 class RunStore {
  public:
-  /// Throws BadInput if a new run there would overwrite anything.
-  static void refuse_existing(const std::filesystem::path& folder);
-  /// The database appears complete or not at all.
-  static void create(const std::filesystem::path& folder, const Facts& facts, const SettingValues& settings,
-                     const Split& split);
-
-  /// Throws BadInput if the folder holds no run, or one of another format.
+  /// Makes the folder if need be. The database appears complete or not at all. Throws BadInput if that would
+  /// overwrite anything.
+  static RunStore create(const std::filesystem::path& folder, const Facts& facts,
+                         const SettingValues& settings, const Split& split);
+  /// Like `create`, it keeps other writers out of the folder, and throws BadInput if one is there.
+  static RunStore reopen(const std::filesystem::path& folder);
+  /// The run as it stands now, for reading only. Like `reopen`, it throws BadInput if the folder holds no
+  /// run, a damaged one, or one of another format.
   explicit RunStore(const std::filesystem::path& folder);
+  ~RunStore();
 
   const std::filesystem::path& folder() const { return folder_; }
   std::filesystem::path model_path() const;
@@ -61,9 +52,10 @@ class RunStore {
   std::filesystem::path report_path() const;
   std::filesystem::path checkpoint_folder() const;
 
-  /// For changes that come faster than a disk commits: those made in `work` are committed together, when it
-  /// calls `commit` and when it returns.
-  void in_batches(const std::function<void(const std::function<void()>& commit)>& work);
+  /// All of these changes are stored, or none.
+  void together(const std::function<void()>& changes) { database_.change(changes); }
+  /// Call it before a long pause in the changes, and before anything outside the database relies on them.
+  void commit() { database_.commit(); }
 
   /// Empty if there is no such fact.
   std::string fact(const std::string& name);
@@ -97,10 +89,20 @@ class RunStore {
 
   /// Nothing until a final training has ended.
   std::optional<FinalResult> result();
+  /// Call it once the model's files are written. It commits.
   void set_result(const FinalResult& result);
+  /// Whether all the files of that result are there. Throws BadInput if one of them has changed.
+  bool has_model();
 
  private:
+  /// With a lock, for writing.
+  RunStore(const std::filesystem::path& folder, std::unique_ptr<LockedFile> lock);
+
+  /// One statement as a change.
+  void write(const std::string& statement, std::initializer_list<Database::Value> values);
+
   std::filesystem::path folder_;
+  std::unique_ptr<LockedFile> lock_;
   Database database_;
 };
 

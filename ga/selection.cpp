@@ -1,6 +1,7 @@
 #include "ga/selection.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace brood {
 namespace {
@@ -10,13 +11,18 @@ int elite_places(Survival rule, int places, RandomStream& random) {
   return rule == Survival::best ? places : 0;
 }
 
+/// Among places 0 to `count`, whose scores `score_at` gives.
+template <class ScoreAt>
+int winner_among(std::size_t count, int size, RandomStream& random, ScoreAt score_at) {
+  if (count == 1) return 0;
+  return std::ranges::min(random.distinct_below(count, size), ranks_before, score_at);
+}
+
 }  // namespace
 
 int tournament(const Population& pool, int size, RandomStream& random) {
-  if (pool.size() == 1) return 0;
-  return std::ranges::min(random.distinct_below(pool.size(), size), [&](int one, int other) {
-    return ranks_before(pool[one].score, pool[other].score);
-  });
+  return winner_among(pool.size(), size, random,
+                      [&](int place) -> const Score& { return pool[place].score; });
 }
 
 Population replace_generation(Population parents, Population offspring, int elites, int places) {
@@ -31,11 +37,15 @@ Population replace_generation(Population parents, Population offspring, int elit
 Population survivors(Survival rule, Population pool, int places, RandomStream& random) {
   std::ranges::stable_sort(pool, ranks_before, &Individual::score);
   const int elite = elite_places(rule, places, random);
+  std::vector<int> left(pool.size());
+  std::iota(left.begin(), left.end(), 0);
+  const auto score_at = [&](int place) -> const Score& { return pool[left[place]].score; };
   Population kept;
-  while (std::ssize(kept) < places && !pool.empty()) {
-    const auto chosen = pool.begin() + (std::ssize(kept) < elite ? 0 : binary_tournament(pool, random));
-    kept.push_back(std::move(*chosen));
-    pool.erase(chosen);
+  while (std::ssize(kept) < places && !left.empty()) {
+    const auto chosen =
+        left.begin() + (std::ssize(kept) < elite ? 0 : winner_among(left.size(), 2, random, score_at));
+    kept.push_back(std::move(pool[*chosen]));
+    left.erase(chosen);
   }
   return kept;
 }

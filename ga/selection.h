@@ -10,9 +10,6 @@ namespace brood {
 
 /// The index of the best of `size` different members; of all, if there are fewer.
 int tournament(const Population& pool, int size, RandomStream& random);
-inline int binary_tournament(const Population& pool, RandomStream& random) {
-  return tournament(pool, 2, random);
-}
 
 enum class Survival : std::uint8_t {
   semi_complete,  ///< the k best, k drawn from 1 to half the places; then tournaments among the rest

@@ -38,13 +38,15 @@ std::span<const std::string_view> SettingList::preset_names() const {
 }
 
 std::size_t SettingList::row_of(std::string_view name) const {
+  const auto found = std::ranges::find(settings_, name, &Setting::name);
+  if (found != settings_.end()) return found - settings_.begin();
+  name = name.substr(0, 60);
   const auto distance = [&](const Setting& setting) { return edit_distance(name, setting.name); };
   const auto nearest = std::ranges::min_element(settings_, {}, distance);
-  if (nearest->name == name) return nearest - settings_.begin();
   const std::string remedy = distance(*nearest) <= 3
                                  ? fmt::format("did you mean '{}'?", nearest->name)
                                  : fmt::format("`brood {} --help` lists the settings", command_);
-  throw BadInput(fmt::format("unknown setting '{:.60}'; {}", name, remedy));
+  throw BadInput(fmt::format("unknown setting '{}'; {}", name, remedy));
 }
 
 std::size_t SettingList::preset_of(std::string_view name) const {

@@ -14,7 +14,9 @@ using Text = std::string_view;
 
 constexpr int max_images = 2'000'000'000;
 constexpr int max_epochs = 100'000;
-constexpr int max_pixels = 4096;
+constexpr int max_population = 10'000;
+constexpr int max_padding = 1024;
+constexpr int max_cutout = 4096;
 constexpr std::int64_t max_work = 9'000'000'000'000'000'000;
 constexpr std::int64_t max_cost = 1'000'000'000'000;
 
@@ -65,8 +67,10 @@ void read_strategies(Settings& to, Text text) {
 
 void read_founders(Settings& to, Text text) {
   if (text == "none") return;
-  for (const Text genome : split_text(text, ","))
-    to.evolution.founders.push_back(to_string(parse_architecture(genome)));
+  const std::vector<Text> genomes = split_text(text, ",");
+  if (genomes.size() > max_population)
+    throw BadInput("expected at most " + std::to_string(max_population) + " genomes");
+  for (const Text genome : genomes) to.evolution.founders.push_back(to_string(parse_architecture(genome)));
 }
 
 void read_max_flops(Settings& to, Text text) {
@@ -97,7 +101,7 @@ constexpr auto table = std::to_array<SettingRow<Settings>>({
 
   {"population", Topic::space, "N", "genomes in a generation",
    {"auto", "auto", "20"},
-   [](Settings& to, Text text) { if (text != "auto") to.evolution.population = parse_int(text, 1, 10'000); }},
+   [](Settings& to, Text text) { if (text != "auto") to.evolution.population = parse_int(text, 1, max_population); }},
   {"units", Topic::space, "LIST", "the units to build from; a number may be a choice (16/32) or a range (1..3)",
    {"auto", "auto", "R64/128/256x3..10,D12x3..10c128,D20x3..10c64,D40x3..5c32,Pmax,Pavg"},
    [](Settings& to, Text text) { if (text != "auto") to.space.units = parse_units(text); }},
@@ -192,7 +196,7 @@ constexpr auto table = std::to_array<SettingRow<Settings>>({
    [](Settings& to, Text text) { to.recipe.warmup = parse_float(text, 0, 1); }},
   {"momentum", Topic::training, "X", "of SGD",
    {"0.9"},
-   [](Settings& to, Text text) { to.recipe.momentum = parse_float(text, 0, 1); }},
+   [](Settings& to, Text text) { to.recipe.momentum = parse_float(text, 0, 0.999); }},
   {"nesterov", Topic::training, "BOOL", "use Nesterov's momentum",
    {"true", "true", "false"},
    [](Settings& to, Text text) { to.recipe.nesterov = parse_bool(text); }},
@@ -207,7 +211,7 @@ constexpr auto table = std::to_array<SettingRow<Settings>>({
    [](Settings& to, Text text) { if (text != "auto") to.muon_rate = parse_float(text, 0, 10); }},
   {"muon-momentum", Topic::training, "X", "of Muon",
    {"0.8"},
-   [](Settings& to, Text text) { to.recipe.muon_momentum = parse_float(text, 0, 1); }},
+   [](Settings& to, Text text) { to.recipe.muon_momentum = parse_float(text, 0, 0.999); }},
   {"averaging", Topic::training, "P", "share of a training, at its end, over which the weights are averaged",
    {"0"},
    [](Settings& to, Text text) { to.recipe.averaging = parse_float(text, 0, 1); }},
@@ -219,17 +223,17 @@ constexpr auto table = std::to_array<SettingRow<Settings>>({
    [](Settings& to, Text text) { to.balanced = parse_choice(text, {"accuracy", "balanced"}) == 1; }},
   {"label-smoothing", Topic::training, "P", "share of each label that is spread over all classes",
    {"0.1", "0.1", "0"},
-   [](Settings& to, Text text) { to.recipe.label_smoothing = parse_float(text, 0, 1); }},
+   [](Settings& to, Text text) { to.recipe.label_smoothing = parse_float(text, 0, 0.99); }},
   {"padding", Topic::training, "N", "pixels added on each side before a random crop",
    {"auto", "auto", "4"},
-   [](Settings& to, Text text) { if (text != "auto") to.padding = parse_int(text, 0, max_pixels); }},
+   [](Settings& to, Text text) { if (text != "auto") to.padding = parse_int(text, 0, max_padding); }},
   {"flip", Topic::training, "BOOL", "mirror half of the images; auto does so unless it may change their class",
    {"auto", "auto", "true"},
    read_flip},
 
   {"cutout", Topic::evaluation, "N", "side of the square blanked in each image of an evaluation",
    {"auto", "auto", "0"},
-   [](Settings& to, Text text) { if (text != "auto") to.cutout = parse_int(text, 0, max_pixels); }},
+   [](Settings& to, Text text) { if (text != "auto") to.cutout = parse_int(text, 0, max_cutout); }},
   {"max-latency", Topic::evaluation, "TIME", "the longest that a network may take on this device to classify one image, such as 2ms; 0 for no limit",
    {"0"},
    [](Settings& to, Text text) { to.max_latency = parse_duration(text); }},
@@ -248,7 +252,7 @@ constexpr auto table = std::to_array<SettingRow<Settings>>({
    [](Settings& to, Text text) { if (text != "auto") to.final_epochs = parse_real(text, 1e-6, max_epochs); }},
   {"final-cutout", Topic::final_training, "N", "side of the square blanked in each image of the final training",
    {"auto", "auto", "0"},
-   [](Settings& to, Text text) { if (text != "auto") to.final_cutout = parse_int(text, 0, max_pixels); }},
+   [](Settings& to, Text text) { if (text != "auto") to.final_cutout = parse_int(text, 0, max_cutout); }},
   {"checkpoint-seconds", Topic::final_training, "X", "time between the checkpoints of any one training",
    {"30"},
    [](Settings& to, Text text) { to.checkpoint_seconds = parse_real(text, 0, 1e6); }},

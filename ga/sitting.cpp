@@ -45,13 +45,6 @@ SettingValues settings_given_to(RunStore& store) {
   return given;
 }
 
-const fs::path& make_folder(const fs::path& folder) {
-  std::error_code error;
-  fs::create_directories(folder, error);
-  if (error) throw BadInput(fmt::format("cannot make the folder '{}': {}", folder.string(), error.message()));
-  return folder;
-}
-
 void compare_platform(RunStore& store, const Hardware& hardware, Reporter& reporter) {
   for (const auto& [name, value] : platform_of(hardware)) {
     if (store.fact(name) == value) continue;
@@ -62,16 +55,20 @@ void compare_platform(RunStore& store, const Hardware& hardware, Reporter& repor
   }
 }
 
-void extend(RunStore& store, int generations) {
+void extend(RunStore& store, int generations, const SettingValues& other) {
   if (store.fact("kind") == "train")
     throw BadInput("--generations extends a search, and this run is not one");
   if (generations < store.generations_begun()) {
     throw BadInput(fmt::format("--generations is the new total, and this search has already begun {}",
                                store.generations_begun()));
   }
-  store.set_setting("generations", std::to_string(generations));
-  store.set_fact("extended", "true");
-  store.set_fact(std::string(given_prefix) + "generations", std::to_string(generations));
+  store.together([&] {
+    for (const auto& [name, value] : other) store.set_setting(name, value);
+    store.set_setting("generations", std::to_string(generations));
+    store.set_fact("extended", "true");
+    store.set_fact(std::string(given_prefix) + "generations", std::to_string(generations));
+  });
+  store.commit();
 }
 
 void RunClock::charge(const std::string& phase) {

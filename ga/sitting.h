@@ -9,6 +9,7 @@
 #include "engine/stopwatch.h"
 #include "ga/hardware.h"
 #include "ga/reporter.h"
+#include "ga/run_folder.h"
 #include "ga/run_store.h"
 
 namespace brood {
@@ -19,14 +20,12 @@ Facts common_facts(std::string kind, const std::filesystem::path& data, std::str
 /// The `given` of `common_facts`.
 SettingValues settings_given_to(RunStore& store);
 
-/// Returns the folder. Throws BadInput.
-const std::filesystem::path& make_folder(const std::filesystem::path& folder);
-
 /// Says so if the device or a version differs from those that the run began with.
 void compare_platform(RunStore& store, const Hardware& hardware, Reporter& reporter);
 
-/// Sets a search's total of generations. Throws BadInput if more have begun.
-void extend(RunStore& store, int generations);
+/// Sets a search's total of generations, and with it any `other` settings, and commits. Throws BadInput if
+/// more have begun.
+void extend(RunStore& store, int generations, const SettingValues& other = {});
 
 /// A run's time over all its sittings, less what was lost to interruptions.
 class RunClock {
@@ -53,7 +52,7 @@ using OnScore = std::function<void(const std::string& genome, const Score& score
 using ScoreGenomes = std::function<void(const std::vector<std::string>& genomes, const OnScore& on_score)>;
 
 /// Fills in every score. Only those that are not stored under `conditions` are computed, and each is
-/// committed as it ends. Returns whether there were any.
+/// stored as it ends. Returns whether there were any.
 bool score_or_look_up(Population& population, RunStore& store, const std::string& conditions,
                       const ScoreGenomes& score);
 

@@ -13,7 +13,7 @@ double measure_speed(Device& device, const Problem& problem, double seconds) {
   // Large enough to fill the device, and small enough for a step to take a few hundredths of a second.
   const double size = problem.gpu ? 4e9 : 1e8;
   const int batch = problem.gpu ? 256 : 64;
-  const TrainingTask task{designs_for(problem, size, [](const Architecture&) { return true; }).front(),
+  const TrainingTask task{designs_for(problem, size).front(),
                           {.batch = batch, .epochs = 1e6, .rate = 1e-3F, .muon_rate = 1e-3F}};
   const ResidentData resident(
       device, problem.classes,

@@ -7,6 +7,12 @@
 namespace brood {
 namespace {
 
+/// Of the run in that folder.
+std::pair<std::string, std::string> kind_and_device(const std::filesystem::path& folder) {
+  RunStore store(folder);
+  return {store.fact("kind"), store.fact("device")};
+}
+
 void run(const Arguments& arguments) {
   Resumption request{.folder = arguments.text("DIR")};
   if (arguments.has("--data")) request.data = arguments.text("--data");
@@ -14,10 +20,9 @@ void run(const Arguments& arguments) {
     request.generations =
         parse_settings(with_preset(settings_from_flags(arguments), "quick")).evolution.generations;
   }
-  const std::string stored_device = RunStore(request.folder).fact("device");
+  const auto [kind, stored_device] = kind_and_device(request.folder);
   const Hardware hardware = open_hardware(
       arguments.has("--device") ? arguments.text("--device") : stored_device, given_lanes(arguments));
-  const std::string kind = RunStore(request.folder).fact("kind");
   std::optional<int> replications;
   if (arguments.has("--replications")) {
     if (!is_comparison(kind)) throw BadInput("--replications extends a comparison, and this run is not one");

@@ -20,10 +20,11 @@ report::Page page_of(RunStore& store) {
 
 }  // namespace
 
-std::filesystem::path write_report(const std::filesystem::path& folder) {
+std::filesystem::path write_report(const std::filesystem::path& folder, std::filesystem::path page) {
   RunStore store(folder);
-  write_file_atomically(store.report_path(), render(page_of(store)));
-  return store.report_path();
+  if (page.empty()) page = store.report_path();
+  write_file_atomically(page, render(page_of(store)));
+  return page;
 }
 
 }  // namespace brood

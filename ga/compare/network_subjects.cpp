@@ -42,6 +42,7 @@ class ReplayHeat final : public NetworkHeat {
     for (const Entry& entry : entries) enter(parse_settings(entry.settings), table.image, table.classes);
   }
 
+  bool scores_are_free() const override { return true; }
   void score(const std::vector<Order>& orders, const OnScored& on_scored,
              const OnProgress& on_progress) override {
     for (const Order& order : orders) on_scored(order, table_.score(order.genome));
@@ -122,8 +123,8 @@ class ReplaySubject final : public NetworkSubject {
 
 class TrainingSubject final : public NetworkSubject {
  public:
-  TrainingSubject(fs::path path, const Hardware& hardware, Reporter& reporter)
-      : path_(std::move(path)), hardware_(hardware), reporter_(reporter) {}
+  TrainingSubject(fs::path path, std::optional<int> budget, const Hardware& hardware, Reporter& reporter)
+      : path_(std::move(path)), budget_(budget), hardware_(hardware), reporter_(reporter) {}
 
   SettingValues plan(const SettingValues& given) override {
     const SettingValues unresolved = with_preset(given, hardware_.default_preset());
@@ -132,6 +133,7 @@ class TrainingSubject final : public NetworkSubject {
     const std::shared_ptr<const DataSet> data = data_for(unresolved);
     SettingValues values = resolve_settings(given, hardware_.default_preset(), *data);
     loaded_.try_emplace(loading_of(values), data);
+    if (budget_) suit_population(values, *budget_);
     values = plan_search(values, problem_of(parse_settings(values), *data, hardware_));
     Reporter silent;
     split_for_evaluation(parse_settings(values), *data, silent);
@@ -172,6 +174,7 @@ class TrainingSubject final : public NetworkSubject {
   }
 
   fs::path path_;
+  std::optional<int> budget_;
   const Hardware& hardware_;
   Reporter& reporter_;
   std::map<std::string, std::shared_ptr<const DataSet>> loaded_;
@@ -179,8 +182,9 @@ class TrainingSubject final : public NetworkSubject {
 
 }  // namespace
 
-std::unique_ptr<Subject> network_subject(fs::path images, const Hardware& hardware, Reporter& reporter) {
-  return std::make_unique<TrainingSubject>(std::move(images), hardware, reporter);
+std::unique_ptr<Subject> network_subject(fs::path images, std::optional<int> budget, const Hardware& hardware,
+                                         Reporter& reporter) {
+  return std::make_unique<TrainingSubject>(std::move(images), budget, hardware, reporter);
 }
 
 std::unique_ptr<Subject> replay_subject(const fs::path& table, std::optional<int> budget,

@@ -88,15 +88,17 @@ Facts comparison_facts(const Comparison& comparison) {
 }
 
 void store_trials(RunStore& store, const Comparison& comparison, int first_replication) {
-  for (std::size_t replication = first_replication; replication < comparison.trials.size(); ++replication) {
-    for (std::size_t contender = 0; contender < comparison.contenders.size(); ++contender) {
-      const Trial& trial = comparison.trials[replication][contender];
-      store.set_fact(trial_key(replication, contender, "generations"), to_text(trial.generations));
-      store.set_fact(trial_key(replication, contender, "improvements"), to_text(trial.improvements));
+  store.together([&] {
+    for (std::size_t replication = first_replication; replication < comparison.trials.size(); ++replication) {
+      for (std::size_t contender = 0; contender < comparison.contenders.size(); ++contender) {
+        const Trial& trial = comparison.trials[replication][contender];
+        store.set_fact(trial_key(replication, contender, "generations"), to_text(trial.generations));
+        store.set_fact(trial_key(replication, contender, "improvements"), to_text(trial.improvements));
+      }
     }
-  }
-  store.set_fact("replications_ended", std::to_string(comparison.trials.size()));
-  store.set_fact("evaluations", std::to_string(comparison.evaluations));
+    store.set_fact("replications_ended", std::to_string(comparison.trials.size()));
+    store.set_fact("evaluations", std::to_string(comparison.evaluations));
+  });
 }
 
 Comparison stored_comparison(RunStore& store) {

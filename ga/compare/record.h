@@ -62,7 +62,7 @@ struct Comparison {
 /// All but the trials, for a new run.
 Facts comparison_facts(const Comparison& comparison);
 
-/// Stores the trials from that replication on, and the count of evaluations. Call it within one batch.
+/// Stores the trials from that replication on, and the count of evaluations. All of it is stored, or none.
 void store_trials(RunStore& store, const Comparison& comparison, int first_replication);
 
 /// Throws BadInput if the run is not a comparison.

@@ -11,10 +11,6 @@
 namespace brood {
 namespace {
 
-/// Scores wait to be committed together until they hold this much work, since a commit takes longer than a
-/// small cross-validation.
-constexpr double seconds_at_risk = 0.5;
-
 /// Its conditions and its key.
 using Evaluation = std::pair<std::string, std::string>;
 
@@ -61,7 +57,8 @@ class HeatRun {
       comparison_.trials.back().push_back(std::move(searches_[index].trial));
     }
     comparison_.evaluations += std::ssize(known_);
-    commit();
+    store_trials(store_, comparison_, first_);
+    clock_.charge("searches");
   }
 
  private:
@@ -124,7 +121,9 @@ class HeatRun {
         const auto [place, is_new] = known_.try_emplace(evaluation_of(index, one.genome));
         answers.emplace_back(&one, &place->second);
         if (!is_new) continue;
-        if (const std::optional<Score> stored = store_.find_score(place->first.first, place->first.second)) {
+        const auto& [conditions, key] = place->first;
+        if (const auto stored =
+                heat_->scores_are_free() ? std::nullopt : store_.find_score(conditions, key)) {
           place->second = *stored;
         } else {
           orders.push_back({index, one.genome});
@@ -141,21 +140,13 @@ class HeatRun {
   }
 
   void keep(const Heat::Order& order, const Score& score) {
-    uncommitted_.push_back(evaluation_of(order.search, order.genome));
-    known_.at(uncommitted_.back()) = score;
-    uncommitted_seconds_ += score.seconds;
-    if (uncommitted_seconds_ >= seconds_at_risk) commit();
-  }
-
-  void commit() {
-    store_.in_batches([&](const auto& /*commit*/) {
-      for (const Evaluation& ended : uncommitted_)
-        store_.add_score(ended.first, ended.second, known_.at(ended));
-      store_trials(store_, comparison_, first_);
+    const Evaluation ended = evaluation_of(order.search, order.genome);
+    known_.at(ended) = score;
+    if (heat_->scores_are_free()) return;
+    store_.together([&] {
+      store_.add_score(ended.first, ended.second, score);
       clock_.charge("searches");
     });
-    uncommitted_.clear();
-    uncommitted_seconds_ = 0;
   }
 
   void report(double spent) {
@@ -173,8 +164,6 @@ class HeatRun {
   std::vector<Search> searches_;
   std::unique_ptr<Heat> heat_;
   std::map<Evaluation, Score> known_;
-  std::vector<Evaluation> uncommitted_;
-  double uncommitted_seconds_ = 0;
   double spent_ = 0;  ///< by all searches, counting the whole budget of one that has ended
 };
 

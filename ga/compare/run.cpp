@@ -18,7 +18,7 @@ std::unique_ptr<Subject> subject_of(const std::string& kind, const fs::path& dat
                                     const Hardware& hardware, Reporter& reporter) {
   if (kind == svm_comparison) return svm_subject(data, hardware, reporter);
   return is_replay_table(data) ? replay_subject(data, budget, hardware)
-                               : network_subject(data, hardware, reporter);
+                               : network_subject(data, budget, hardware, reporter);
 }
 
 int budget_of(const NewComparison& request, const std::vector<Contender>& contenders,
@@ -65,6 +65,7 @@ Comparison finish(Subject& subject, RunStore& store, Reporter& reporter, Stopwat
   reporter.note(fmt::format("{} variants, {} replications, a budget of {} evaluations for each search",
                             comparison.contenders.size(), comparison.replications, comparison.budget));
   run_replications(comparison, subject, store, clock, reporter);
+  store.commit();
   fs::remove_all(store.checkpoint_folder());
   return comparison;
 }
@@ -73,13 +74,12 @@ Comparison finish(Subject& subject, RunStore& store, Reporter& reporter, Stopwat
 
 Comparison start_comparison(const NewComparison& request, const Hardware& hardware, Reporter& reporter) {
   const Stopwatch stopwatch;
-  RunStore::refuse_existing(request.folder);
-  if (fs::exists(request.folder / replications_file)) {
-    throw BadInput(
-        fmt::format("{} already has a {}; choose another --out", request.folder.string(), replications_file));
+  refuse_existing_run(request.folder);
+  if (!is_comparison(request.kind) || request.replications < 2 || request.replications > max_replications ||
+      request.budget.value_or(1) < 1) {
+    throw BadInput(fmt::format("a comparison needs a known kind, 2 to {} replications, and a budget above 0",
+                               max_replications));
   }
-  if (!is_comparison(request.kind) || request.replications < 2 || request.budget.value_or(1) < 1)
-    throw BadInput("a comparison needs a known kind, two replications or more, and a budget above 0");
   std::vector<Variant> variants = variants_of(request.variation, settings_compared_by(request.kind));
   const std::unique_ptr<Subject> subject =
       subject_of(request.kind, request.data, request.budget, hardware, reporter);
@@ -88,9 +88,7 @@ Comparison start_comparison(const NewComparison& request, const Hardware& hardwa
   Facts facts = subject->facts(request, first);
   facts.merge(comparison_facts(comparison));
 
-  const FolderLock lock(make_folder(request.folder));
-  RunStore::create(request.folder, facts, first, {});
-  RunStore store(request.folder);
+  RunStore store = RunStore::create(request.folder, facts, first, {});
   return finish(*subject, store, reporter, stopwatch);
 }
 
@@ -99,8 +97,7 @@ Comparison resume_comparison(const Resumption& request, std::optional<int> repli
   const Stopwatch stopwatch;
   if (request.generations)
     throw BadInput("--generations cannot extend a comparison; --replications can, or start another");
-  const FolderLock lock(request.folder);
-  RunStore store(request.folder);
+  RunStore store = RunStore::reopen(request.folder);
   const Comparison stored = stored_comparison(store);
   if (replications && *replications < std::max<std::int64_t>(std::ssize(stored.trials), 2)) {
     throw BadInput(fmt::format("--replications is the new total, and this comparison has already ended {}",

@@ -7,7 +7,6 @@
 namespace brood {
 
 inline constexpr int max_replications = 10'000;
-inline constexpr std::string_view replications_file = "replications.csv";
 
 struct NewComparison {
   std::string kind;  ///< `network_comparison` or `svm_comparison`

@@ -21,11 +21,13 @@ class Heat {
 
   virtual ~Heat() = default;
 
-  /// Runs a search for at most that many generations. Like `key`, it is called from many threads at once.
+  /// Runs a search for at most that many generations. Like `key`, it is called from a thread for each index.
   virtual void search(int index, int generations, const std::function<bool(int)>& goes_on,
                       const Evaluate& evaluate, const Observe& observe) const = 0;
   /// Under the same conditions, genomes with the same key have the same score.
   virtual std::string key(int /*index*/, const std::string& genome) const { return genome; }
+  /// If so, they are not worth storing.
+  virtual bool scores_are_free() const { return false; }
   /// Scores all at once. No two are the same evaluation. `on_scored` never runs twice at once.
   virtual void score(const std::vector<Order>& orders, const OnScored& on_scored,
                      const OnProgress& on_progress) = 0;
@@ -62,8 +64,8 @@ class Subject {
 };
 
 /// The hardware and the reporter must outlive these.
-std::unique_ptr<Subject> network_subject(std::filesystem::path images, const Hardware& hardware,
-                                         Reporter& reporter);
+std::unique_ptr<Subject> network_subject(std::filesystem::path images, std::optional<int> budget,
+                                         const Hardware& hardware, Reporter& reporter);
 std::unique_ptr<Subject> replay_subject(const std::filesystem::path& table, std::optional<int> budget,
                                         const Hardware& hardware);
 std::unique_ptr<Subject> svm_subject(std::filesystem::path table, const Hardware& hardware,

@@ -37,11 +37,8 @@ ReplayResult finish(const ReplayTable& table, RunStore& store, Reporter& reporte
     score_or_look_up(newborn, store, conditions, look_up);
     if (newborn.front().generation == 0) require_a_success(newborn);
   };
-  Generation last;
-  store.in_batches([&](const auto& /*commit*/) {
-    last = evolve(NetworkSpecies(settings.space, table.image, table.classes), evolution, evaluate,
-                  [&](const Generation& ended) { store.add_generation(ended); });
-  });
+  const Generation last = evolve(NetworkSpecies(settings.space, table.image, table.classes), evolution,
+                                 evaluate, [&](const Generation& ended) { store.add_generation(ended); });
   if (allowance.spent() == table.most_evaluations())
     reporter.note("the search has evaluated a tenth of the table, which is as much as it may");
   ReplayResult result{last.best,
@@ -52,6 +49,7 @@ ReplayResult finish(const ReplayTable& table, RunStore& store, Reporter& reporte
                       clock.seconds()};
   clock.charge("search");
   store.set_fact("rank", fmt::format("{} of {}", result.rank, result.genomes));
+  store.commit();
   return result;
 }
 
@@ -76,34 +74,31 @@ SettingValues plan_replay(const ReplayTable& table, const SettingValues& given, 
   if (!values.contains("generations") || values["generations"] == "auto")
     values["generations"] = std::to_string(max_generations);
   values = with_preset(values, "quick");
-  if (values["population"] == "auto")
-    values["population"] = std::to_string(suited_population(budget.value_or(table.most_evaluations())));
+  suit_population(values, budget.value_or(table.most_evaluations()));
   if (values["initial-length"] == "auto") values["initial-length"] = table.space.at("initial-length");
 
   const Settings settings = parse_settings(values);
   const NetworkSpecies refuses_an_empty_space(settings.space, table.image, table.classes);
+  require_room_for_founders(settings);
   for (const std::string& founder : settings.evolution.founders)
     at_place("start-from", [&] { table.score(founder); });
   return values;
 }
 
 ReplayResult start_replay(const NewRun& request, const Hardware& hardware, Reporter& reporter) {
-  RunStore::refuse_existing(request.folder);
+  refuse_existing_run(request.folder);
   const ReplayTable table = read_replay_table(request.data);
   const SettingValues values = plan_replay(table, request.settings);
-  const FolderLock lock(make_folder(request.folder));
-  RunStore::create(request.folder,
-                   common_facts("replay", request.data, fingerprint(table), request.settings,
-                                request.device_names, hardware),
-                   values, {});
-  RunStore store(request.folder);
+  RunStore store = RunStore::create(request.folder,
+                                    common_facts("replay", request.data, fingerprint(table), request.settings,
+                                                 request.device_names, hardware),
+                                    values, {});
   return finish(table, store, reporter, request.started);
 }
 
 ReplayResult resume_replay(const Resumption& request, Reporter& reporter) {
   const Stopwatch stopwatch;
-  const FolderLock lock(request.folder);
-  RunStore store(request.folder);
+  RunStore store = RunStore::reopen(request.folder);
   const ReplayTable table = read_replay_table(data_path(store, request.data));
   accept_data(store, request.data, fingerprint(table));
   if (request.generations) extend(store, *request.generations);

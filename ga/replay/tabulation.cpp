@@ -15,7 +15,6 @@
 namespace brood {
 namespace {
 
-constexpr std::string_view table_name = "table.replay";
 /// Enough to keep every lane busy.
 constexpr std::ptrdiff_t genomes_at_once = 256;
 
@@ -35,13 +34,18 @@ void train_all(Population& all, RunStore& store, const DataSet& data, const Hard
   for (std::ptrdiff_t first = 0; first < std::ssize(all); first += genomes_at_once) {
     Population part(all.begin() + first, all.begin() + std::min(first + genomes_at_once, std::ssize(all)));
     const auto train = [&](const std::vector<std::string>& genomes, const OnScore& on_score) {
-      trainer.train(genomes, on_score, [&](double done) {
+      const auto store_score = [&](const std::string& genome, const Score& score) {
+        clock.charge("training");
+        on_score(genome, score);
+      };
+      trainer.train(genomes, store_score, [&](double done) {
         reporter.progress("tabulating", (first + part.size() - (1 - done) * genomes.size()) / all.size());
       });
     };
-    if (score_or_look_up(part, store, trainer.conditions(), train)) clock.charge("training");
+    score_or_look_up(part, store, trainer.conditions(), train);
     std::ranges::move(part, all.begin() + first);
   }
+  store.commit();
   std::filesystem::remove_all(store.checkpoint_folder());
 }
 
@@ -66,9 +70,10 @@ Tabulation finish(Population all, RunStore& store, const DataSet& data, const Ha
   reporter.note(fmt::format("the space has {} genomes", all.size()));
   train_all(all, store, data, hardware, clock, reporter);
   require_a_success(all);
-  const std::filesystem::path file = store.folder() / table_name;
+  const std::filesystem::path file = store.folder() / run_files::replay_table;
   write_file_atomically(file, to_text(table_of(all, store, data)));
   store.set_fact("finished", "true");
+  store.commit();
   return {file, static_cast<int>(all.size()),
           std::ranges::max(all, {}, [](const Individual& one) { return one.score.accuracy; }),
           store.seconds()};
@@ -78,10 +83,7 @@ Tabulation finish(Population all, RunStore& store, const DataSet& data, const Ha
 
 Tabulation start_tabulation(const NewTabulation& request, const Hardware& hardware, Reporter& reporter) {
   const Stopwatch stopwatch;
-  RunStore::refuse_existing(request.folder);
-  if (std::filesystem::exists(request.folder / table_name))
-    throw BadInput(
-        fmt::format("{} already has a {}; choose another --out", request.folder.string(), table_name));
+  refuse_existing_run(request.folder);
   if (request.note.find_first_of("\r\n") != std::string::npos) throw BadInput("the note must be one line");
   const DataSet data = load_and_report(request.data, request.settings, hardware, reporter);
   SettingValues values = resolve_settings(request.settings, hardware.default_preset(), data);
@@ -92,17 +94,14 @@ Tabulation start_tabulation(const NewTabulation& request, const Hardware& hardwa
 
   Facts facts = image_facts("tabulate", request.data, data, request.settings, request.device_names, hardware);
   facts["note"] = request.note;
-  const FolderLock lock(make_folder(request.folder));
-  RunStore::create(request.folder, facts, values, split);
-  RunStore store(request.folder);
+  RunStore store = RunStore::create(request.folder, facts, values, split);
   return finish(std::move(all), store, data, hardware, reporter, stopwatch);
 }
 
 Tabulation resume_tabulation(const Resumption& request, const Hardware& hardware, Reporter& reporter) {
   const Stopwatch stopwatch;
   if (request.generations) throw BadInput("--generations extends a search, and this run is not one");
-  const FolderLock lock(request.folder);
-  RunStore store(request.folder);
+  RunStore store = RunStore::reopen(request.folder);
   const DataSet data = reload_images(store, request.data, hardware, reporter);
   return finish(space_of(parse_settings(store.settings()), data), store, data, hardware, reporter, stopwatch);
 }

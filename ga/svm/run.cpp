@@ -30,10 +30,10 @@ class Sitting {
         clock_(store, stopwatch) {}
 
   SvmResult finish() {
-    if (const auto stored = stored_svm_result(store_); stored && fs::exists(store_.model_path()))
-      return *stored;
+    if (const auto stored = stored_svm_result(store_); stored && store_.has_model()) return *stored;
     clock_.charge("loading");
     SvmResult result = search();
+    store_.commit();
     TableModel model = train("training", inputs_.division.split.training, result.best);
     clock_.charge("final training");
 
@@ -51,6 +51,7 @@ class Sitting {
     write_svm_files(store_.model_path(), model);
     clock_.charge("final training");
     store_svm_result(store_, result, confusion);
+    store_.commit();
     return result;
   }
 
@@ -127,50 +128,19 @@ class Sitting {
   RunClock clock_;
 };
 
-/// Commits as the work reports on itself, a few times a second. A commit for each evaluation would take a
-/// small table's search many times as long as its solves.
-class CommittingReporter final : public Reporter {
- public:
-  CommittingReporter(Reporter& reporter, std::function<void()> commit)
-      : reporter_(reporter), commit_(std::move(commit)) {}
-
-  void note(std::string_view line) override { reporter_.note(line); }
-  void progress(std::string_view stage, double done) override {
-    reporter_.progress(stage, done);
-    if (since_commit_.seconds() < 0.25) return;
-    commit_();
-    since_commit_ = {};
-  }
-
- private:
-  Reporter& reporter_;
-  std::function<void()> commit_;
-  Stopwatch since_commit_;
-};
-
-SvmResult sit(RunStore& store, SvmInputs& inputs, Device& device, Reporter& reporter, Stopwatch stopwatch) {
-  SvmResult result;
-  store.in_batches([&](const std::function<void()>& commit) {
-    CommittingReporter committing(reporter, commit);
-    result = Sitting(store, inputs, device, committing, stopwatch).finish();
-  });
-  return result;
-}
-
 /// Keeps the dynamic mutation rate and the grid as they were, so that the stored generations replay.
 void extend_search(RunStore& store, int generations) {
   const SvmSettings settings = svm_settings().parse(store.settings());
   if (settings.algorithm == SvmAlgorithm::grid)
     throw BadInput("--generations cannot extend a grid; start a finer one");
-  store.set_setting("dynamic-generations", std::to_string(settings.operators.dynamic_steps + 1));
-  extend(store, generations);
+  extend(store, generations, {{"dynamic-generations", std::to_string(settings.operators.dynamic_steps + 1)}});
 }
 
 }  // namespace
 
 SvmResult start_svm_run(const NewSvmRun& request, const Hardware& hardware, Reporter& reporter) {
   const Stopwatch stopwatch;
-  RunStore::refuse_existing(request.folder);
+  refuse_existing_run(request.folder);
   const SettingValues values = resolve_svm_settings(request.settings);
   SvmInputs inputs(request.table, request.test, values, hardware.lanes);
   for (const std::string& line : inputs.summary) reporter.note(line);
@@ -180,16 +150,13 @@ SvmResult start_svm_run(const NewSvmRun& request, const Hardware& hardware, Repo
   facts.merge(svm_facts((inputs.test ? *inputs.test : inputs.data).classes.names, inputs.summary,
                         {inputs.settings.genes, inputs.problem.groups}));
   if (inputs.test) facts["test"] = fs::absolute(request.test).string();
-  const FolderLock lock(make_folder(request.folder));
-  RunStore::create(request.folder, facts, values, inputs.division.split);
-  RunStore store(request.folder);
-  return sit(store, inputs, hardware.first(), reporter, stopwatch);
+  RunStore store = RunStore::create(request.folder, facts, values, inputs.division.split);
+  return Sitting(store, inputs, hardware.first(), reporter, stopwatch).finish();
 }
 
 SvmResult resume_svm_run(const Resumption& request, const Hardware& hardware, Reporter& reporter) {
   const Stopwatch stopwatch;
-  const FolderLock lock(request.folder);
-  RunStore store(request.folder);
+  RunStore store = RunStore::reopen(request.folder);
   const fs::path table = request.data.empty() ? fs::path(store.fact("data")) : fs::absolute(request.data);
   fs::path test = store.fact("test");
   if (!test.empty() && !fs::exists(test)) test = table.parent_path() / test.filename();
@@ -205,7 +172,7 @@ SvmResult resume_svm_run(const Resumption& request, const Hardware& hardware, Re
   }
   if (!request.data.empty()) store.set_fact("data", table.string());
   compare_platform(store, hardware, reporter);
-  return sit(store, inputs, hardware.first(), reporter, stopwatch);
+  return Sitting(store, inputs, hardware.first(), reporter, stopwatch).finish();
 }
 
 }  // namespace brood

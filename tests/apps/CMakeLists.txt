@@ -17,3 +17,4 @@ gtest_discover_tests(svm_command_tests DISCOVERY_MODE PRE_TEST)
 
 add_python_test(commands.help test_help.py)
 add_python_test(commands.compare test_compare.py)
+add_python_test(commands.interruptions test_interruptions.py)

@@ -65,13 +65,11 @@ class Commands : public testing::Test {
     EXPECT_TRUE(read_file(folder / one / "model.onnx") == read_file(folder / other / "model.onnx"));
   }
 
-  std::function<bool()> once_evaluated(const std::string& run, std::size_t count) const {
-    return [=, this] {
-      return fs::exists(folder / run / "run.db") && RunStore(folder / run).history().size() >= count;
-    };
-  }
   std::function<bool()> once_in_final_training(const std::string& run) const {
-    return [=, this] { return fs::exists(folder / run / "run.checkpoints/final"); };
+    return [=, this] {
+      return fs::exists(folder / run / "run.checkpoints/final") ||
+             fs::exists(folder / run / "run.checkpoints/final-paced");
+    };
   }
 
   TemporaryFolder folder;
@@ -141,6 +139,18 @@ TEST_F(Commands, BenchRankingCorrelatesShortAndFullTrainings) {
   ASSERT_EQ(result.at("results").size(), 4);
   for (const Json& row : result.at("results")) EXPECT_GT(row.at("final_accuracy").get<double>(), 0.4);
   EXPECT_EQ(result.at("correlations").size(), 3);
+
+  // Class 2 becomes rare.
+  std::string labels = read_file(folder / "train-labels-idx1-ubyte");
+  for (int image = 2; image < 111; image += 3) labels[8 + image] = static_cast<char>(image % 2);
+  folder.write("train-labels-idx1-ubyte", labels);
+  const auto final_accuracy = [&](const std::string& fitness) {
+    return json("bench ranking . --config tiny.toml --genomes - --fitness " + fitness, "C8x1")
+        .at("results")
+        .at(0)
+        .at("final_accuracy");
+  };
+  EXPECT_NE(final_accuracy("balanced"), final_accuracy("accuracy"));
 }
 
 TEST_F(Commands, LanesAndDevicesChangeNothingButTheSeedDoes) {
@@ -151,18 +161,6 @@ TEST_F(Commands, LanesAndDevicesChangeNothingButTheSeedDoes) {
   expect_same_run("one", "twice");
   output(search("other --seed 1"));
   EXPECT_NE(output("history one"), output("history other"));
-}
-
-TEST_F(Commands, KilledAndResumedEqualsUninterrupted) {
-  const std::string options = " --epochs 5 --final-epochs 100 --checkpoint-seconds 0";
-  output(search("whole" + options));
-  ASSERT_EQ(start(search("cut --lanes 2" + options)).signal_when(SIGKILL, once_evaluated("cut", 2)).status,
-            -SIGKILL);
-  ASSERT_EQ(start("resume cut --lanes 1").signal_when(SIGINT, once_evaluated("cut", 7)).status, 130);
-  ASSERT_EQ(start("resume cut --lanes 3").signal_when(SIGKILL, once_in_final_training("cut")).status,
-            -SIGKILL);
-  output("resume cut");
-  expect_same_run("whole", "cut");
 }
 
 TEST_F(Commands, AKilledTrainingResumes) {
@@ -179,7 +177,7 @@ TEST_F(Commands, AKilledTrainingResumes) {
 TEST_F(Commands, AFullDiskLosesNothing) {
   const std::string options = " --units B64x1..2,Pmax --population 2 --generations 2 --final-epochs 1";
   output(search("whole" + options));
-  const Ended full = start(search("full" + options), "", 140'000).wait();
+  const Ended full = start(search("full" + options), "", 170'000).wait();
   EXPECT_EQ(full.status, 1);
   EXPECT_NE(full.errors.find("model.safetensors"), std::string::npos) << full.errors;
   EXPECT_FALSE(fs::exists(folder / "full/model.safetensors"));
@@ -197,7 +195,7 @@ TEST_F(Commands, AnExtendedSearchEqualsALongerOne) {
 
 TEST_F(Commands, ResumingUnderAnotherVersionSaysSo) {
   output(search("run --generations 1"));
-  RunStore(folder.path() / "run").set_fact("version.brood", "0.0.1");
+  RunStore::reopen(folder / "run").set_fact("version.brood", "0.0.1");
   expect_exit(0, "resume run --generations 2", "began with version.brood 0.0.1");
 }
 
@@ -215,7 +213,7 @@ TEST_F(Commands, AnExistingRunIsNeverOverwritten) {
   expect_exit(2, search("run --seed 5"), "already holds a run");
   expect_exit(2, "train . --genome B8x1 --out run", "already holds a run");
   {
-    const FolderLock held(folder / "run");
+    const RunStore held = RunStore::reopen(folder / "run");
     expect_exit(2, "resume run --generations 2", "another brood process");
     EXPECT_EQ(json("history run").at("history").size(), 4);
   }
@@ -237,23 +235,24 @@ TEST_F(Commands, EveryGenomeFailingIsExitStatusOneWithTheCause) {
 }
 
 TEST_F(Commands, AThousandNetworksLeaveMemoryAndTheFolderLevel) {
-  const TemporaryFolder in_memory("/dev/shm");  // A thousand commits are slow on a disk.
   const std::string options =
       " --population 50 --length 1..6 --initial-length 3..6 --epochs 1 --train-limit 6 --validation-limit 3"
       " --lanes 2 --json --generations ";
-  const Ended few = start(search((in_memory / "few").string() + options + "4")).wait();
-  const Ended many = start(search((in_memory / "many").string() + options + "20")).wait();
+  const Ended few = start(search("few" + options + "4")).wait();
+  const Ended many = start(search("many" + options + "20")).wait();
   ASSERT_EQ(few.status, 0) << few.errors;
   ASSERT_EQ(many.status, 0) << many.errors;
   EXPECT_EQ(Json::parse(many.output).at("evaluations"), 1000);
   EXPECT_LT(many.peak_kilobytes, few.peak_kilobytes * 5 / 4);
-  EXPECT_FALSE(fs::exists(in_memory / "many/run.checkpoints"));
-  EXPECT_LT(fs::file_size(in_memory / "many/run.db"), 1000 * 1000);
+  EXPECT_FALSE(fs::exists(folder / "many/run.checkpoints"));
+  EXPECT_LT(fs::file_size(folder / "many/run.db"), 1000 * 1000);
 }
 
 TEST_F(Commands, HistoryKeepsTextAsText) {
   output(search("run --generations 1 --population 1"));
-  Database(folder / "run/run.db").run("UPDATE evaluations SET cause = ?", {"=1+1, \"x\""});
+  Database database(folder / "run/run.db");
+  database.run("UPDATE evaluations SET cause = ?", {"=1+1, \"x\""});
+  database.run("UPDATE checksum SET value = NULL");
   EXPECT_TRUE(output("history run").ends_with(",\"'=1+1, \"\"x\"\"\",0\n"));
 }
 

@@ -229,7 +229,7 @@ TEST_F(SvmCommands, RareClassesAreNamedAndCanBeWeighted) {
 }
 
 TEST_F(SvmCommands, KilledAndResumedEqualsUninterrupted) {
-  // Long enough for several commits, which come four times a second.
+  // Long enough for several commits.
   folder.write("rings.csv", rings(450, 1, 1.2));
   const std::string options =
       " --lanes 1 --c-range 0.1..10 --population 8 --generations 10 --mutation self-adaptive --kernel mixed "

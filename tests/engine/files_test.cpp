@@ -2,6 +2,11 @@
 #include "engine/files.h"
 
 #include <gtest/gtest.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include <csignal>
+#include <future>
 
 #include "engine/checkpoint.h"
 #include "engine/model_file.h"
@@ -25,15 +30,44 @@ TEST(AtomicWrite, ReplacesTheFileAndWhatAKilledWriterLeft) {
 TEST(AtomicWrite, AFullDiskKeepsTheOldContents) {
   const TemporaryFolder folder;
   folder.write("a", "old");
-  std::filesystem::create_symlink("/dev/full", folder / "a.partial");
+  rlimit usual{};
+  getrlimit(RLIMIT_FSIZE, &usual);
+  const rlimit two_bytes{2, usual.rlim_max};
+  std::signal(SIGXFSZ, SIG_IGN);
+  setrlimit(RLIMIT_FSIZE, &two_bytes);
+  std::string message;
   try {
     write_file_atomically(folder / "a", "new");
-    FAIL() << "the write succeeded";
   } catch (const std::system_error& error) {
-    EXPECT_EQ(error.code(), std::errc::no_space_on_device);
-    EXPECT_NE(std::string(error.what()).find(folder / "a"), std::string::npos);
+    message = error.what();
   }
+  setrlimit(RLIMIT_FSIZE, &usual);
+  EXPECT_NE(message.find(folder / "a"), std::string::npos);
   EXPECT_EQ(read_file(folder / "a"), "old");
+  EXPECT_FALSE(std::filesystem::exists(folder / "a.partial"));
+}
+
+TEST(AtomicWrite, WritersTakeTurns) {
+  const TemporaryFolder folder;
+  const auto write = [&](char letter) {
+    for (int turn = 0; turn < 10; ++turn) {
+      write_file_atomically(folder / "a", std::string(letter, letter));
+      const std::string seen = read_file(folder / "a");
+      ASSERT_EQ(seen, std::string(seen.at(0), seen.at(0)));
+    }
+  };
+  std::future<void> other = std::async(std::launch::async, write, 'x');
+  write('A');
+  other.get();
+}
+
+TEST(AtomicWrite, GoesThroughALinkAndReplacesNothingButAFile) {
+  const TemporaryFolder folder;
+  std::filesystem::create_symlink(folder.write("a", "old"), folder / "link");
+  write_file_atomically(folder / "link", "new");
+  EXPECT_EQ(read_file(folder / "a"), "new");
+  ASSERT_EQ(mkfifo((folder / "pipe").c_str(), 0600), 0);
+  EXPECT_TRUE(refuses([&] { write_file_atomically(folder / "pipe", ""); }, {"pipe", "not a plain file"}));
 }
 
 TEST(ReadFile, NamesTheFileAndTheCause) {

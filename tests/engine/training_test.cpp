@@ -200,6 +200,12 @@ TEST_P(Training, CancelledAndResumedEqualsUninterrupted) {
   expect_same(run({.checkpoint = folder / "checkpoint"}), run());
 }
 
+TEST_P(Training, CancellingWhileItScoresDoesNotBalanceTheClassesTwice) {
+  data.class_shares = {0.9, 0.09, 0.01};
+  run_until_cancelled(folder / "checkpoint", 48);
+  expect_same(run({.checkpoint = folder / "checkpoint"}), run());
+}
+
 TEST_P(Training, PeriodicCheckpointsSurviveACrash) {
   const auto crash = [](double done) {
     if (done * 48 > 20) throw std::logic_error("crash");

@@ -104,7 +104,7 @@ TEST(Tournament, PicksEachRankAsOftenAsItWinsAPair) {
   const Population pool = ladder(5);
   RandomStream random(1, "test");
   std::array<double, 5> shares{};
-  for (int trial = 0; trial < trials; ++trial) shares.at(binary_tournament(pool, random)) += 1.0 / trials;
+  for (int trial = 0; trial < trials; ++trial) shares.at(tournament(pool, 2, random)) += 1.0 / trials;
   EXPECT_EQ(shares[0], 0);
   // Member i wins i of the ten pairs.
   for (int index = 1; index < 5; ++index) EXPECT_NEAR(shares.at(index), index / 10.0, 0.015);

@@ -48,6 +48,28 @@ Genomes all_litters(const SearchSpace& space, const std::vector<std::string>& pa
   return litters;
 }
 
+TEST(NetworkCosts, AreThoseOfTheWholeProgram) {
+  constexpr ImageShape image{3, 23, 37};
+  SearchSpace space = space_of("R4/9x1..2,B5x2,C9x1..2,D3x1..2,D4x2c6,Pmax,Pavg", {1, 7});
+  space.stems = {1, 2, 5};
+  const NetworkSpecies species(space, image, 7);
+  NetworkCosts costs(image, 7);
+  RandomStream random(0, "costs");
+  for (int trial = 0; trial < 500; ++trial) {
+    Architecture network = parse_architecture(species.draw(random));
+    network.flatten = trial % 2 == 0;
+    const Program program = compile(network, {.image = image, .classes = 7});
+    ASSERT_EQ(costs.of(network), (NetworkCost{program.trainable_parameters(), program.flops()}))
+        << to_string(network);
+  }
+}
+
+TEST(Mutation, EndsInTheLargestSpaceWhenNoMoveIsLegal) {
+  const NetworkSpecies species(space_of("C1..1000x1", {max_length, max_length}), cifar, 10);
+  RandomStream random(0, "test");
+  EXPECT_FALSE(species.mutate(species.draw(random), add, anything, random));
+}
+
 TEST(Mutation, AddsRemovesOrReplacesOneUnitAnywhereButAPoolInFront) {
   const SearchSpace space = space_of("R8x1,Pmax");
   EXPECT_EQ(NetworkSpecies(space, cifar, 10).strategies(),

@@ -76,6 +76,27 @@ TEST(Plan, TheDesignsShrinkToTheLimits) {
   }
 }
 
+TEST(Plan, TheDesignsTakeTheStemsPoolsAndLengthThatAreGiven) {
+  const Settings settings = planned({{"stems", "2"}, {"pools", "1"}, {"population", "8"}}, {});
+  EXPECT_GE(settings.evolution.founders.size(), 3);
+  for (const std::string& genome : settings.evolution.founders) {
+    EXPECT_TRUE(genome.starts_with("S2-")) << genome;
+    EXPECT_EQ(std::ranges::count(genome, 'P'), 1) << genome;
+  }
+  EXPECT_GE(planned({{"length", "1..3"}}, {}).evolution.founders.size(), 3);
+
+  struct Notes : Reporter {
+    std::string text;
+    void note(std::string_view line) override { text += line; }
+  } notes;
+  plan_search(with_preset({{"length", "12..14"}}, "quick"), {}, {}, notes);
+  EXPECT_NE(notes.text.find("is left out"), std::string::npos);
+}
+
+TEST(Plan, UnitsOfAnyCostGetNoLimitThatWasNotGiven) {
+  EXPECT_EQ(planned({{"units", "B4096x100"}}, {}).space.max_flops, 0);
+}
+
 TEST(Plan, WithNoTimeToSearchTheFirstDesignIsTrained) {
   const Settings settings = planned({{"time-budget", "1m"}, {"search-share", "0"}}, {});
   EXPECT_EQ(settings.evolution.generations, 1);

@@ -1,6 +1,8 @@
 // Whole runs, on a real device that can be made to fail.
 #include "ga/run.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -8,6 +10,8 @@
 
 #include "engine/device_choice.h"
 #include "engine/files.h"
+#include "ga/compare/run.h"
+#include "ga/svm/run.h"
 #include "tests/support/refusal.h"
 #include "tests/support/tiny_runs.h"
 
@@ -98,6 +102,18 @@ class Runs : public testing::Test {
     return RunStore(folder / name).history(repeats);
   }
 
+  /// All that the store gives of a run.
+  std::string contents(std::string_view name) {
+    RunStore store(folder / name);
+    std::string text = fmt::format("{} {} {} {} {}", store.settings(), store.split().validation,
+                                   store.phases(), store.fact("fingerprint"), store.result().value().genome);
+    for (const Individual& one : store.history(true))
+      text += fmt::format("{} {} {} {}", one.genome, one.parent, one.score.fitness.value(), one.score.flops);
+    for (const StoredGeneration& generation : store.generations())
+      text += fmt::format("{} {}", generation.survivors, generation.strategy_probabilities);
+    return text;
+  }
+
   std::string history_and_model(std::string_view name) {
     std::string text;
     for (const Individual& one : history(name)) {
@@ -106,7 +122,7 @@ class Runs : public testing::Test {
     return text + read_file(folder / name / "model.safetensors");
   }
 
-  TemporaryFolder folder;
+  TemporaryFolder folder{"/dev/shm"};  // where a commit does not wait for a disk
   SettingValues settings = tiny_search_settings();
   Script script;
   Reporter silent;
@@ -235,20 +251,21 @@ TEST_F(Runs, ANetworkThatIsTooSlowIsTurnedAwayUntrained) {
 
 TEST_F(Runs, ABudgetThatCannotBeMetIsRefusedAtTheStart) {
   settings["time-budget"] = "1ms";
-  EXPECT_TRUE(refuses([&] { search("run"); }, {"time-budget 1ms", "need about"}));
+  EXPECT_TRUE(refuses([&] { search("run"); }, {"time-budget 1ms", "loading took"}));
+  EXPECT_TRUE(script.measuring_speed) << "the device was timed for nothing";
   settings["time-budget"] = "1m";
   settings["epochs"] = "100000";
   settings["population"] = "500";
   settings["length"] = settings["initial-length"] = "8";
-  EXPECT_TRUE(refuses([&] { search("run"); }, {"time-budget 1m"}));
+  EXPECT_TRUE(refuses([&] { search("run"); }, {"time-budget 1m", "need about"}));
   EXPECT_FALSE(std::filesystem::exists(folder / "run"));
 }
 
 TEST_F(Runs, ASearchThatOutlastsItsBudgetStillEndsWithAModel) {
-  settings["time-budget"] = "1h";
+  settings["time-budget"] = "1m";
   script.on_allocation = [](int number) { return number == 2 ? throw DeviceFault("broken") : false; };
   EXPECT_THROW(search("run"), DeviceFault);
-  RunStore(folder / "run").add_seconds("search", 7200);
+  RunStore::reopen(folder / "run").add_seconds("search", 7200);
   script = {};
   const RunResult result = resume("run");
   EXPECT_EQ(history("run").size(), 2);
@@ -258,16 +275,16 @@ TEST_F(Runs, ASearchThatOutlastsItsBudgetStillEndsWithAModel) {
 }
 
 TEST_F(Runs, ARaceThatIsCutShortKeepsItsLastWholeRound) {
-  settings["time-budget"] = "1h";
+  settings["time-budget"] = "1m";
   settings["finalists"] = "6";
   script.on_allocation = [](int number) { return number == 12 + 6 ? throw DeviceFault("broken") : false; };
   EXPECT_THROW(search("run"), DeviceFault);
-  RunStore store(folder / "run");
-  store.add_seconds("race", 7200);
+  RunStore::reopen(folder / "run").add_seconds("race", 7200);
   script = {};
+  RunStore store(folder / "run");
   const Individual leader = std::ranges::min(store.rounds().at(0).entrants, ranks_before, &Individual::score);
   for (int sitting = 0; sitting < 2; ++sitting) EXPECT_EQ(resume("run").winner.genome, leader.genome);
-  EXPECT_EQ(store.rounds().size(), 1);
+  EXPECT_EQ(RunStore(folder / "run").rounds().size(), 1);
 }
 
 TEST_F(Runs, TheFinalBatchShrinksToFit) {
@@ -282,7 +299,7 @@ TEST_F(Runs, TheFinalBatchShrinksToFit) {
 }
 
 TEST_F(Runs, TheClocksDecisionsAreReplayed) {
-  settings = {{"time-budget", "3s"}, {"validation-share", "0.25"}};
+  settings = {{"time-budget", "2s"}, {"validation-share", "0.25"}};
   search("run");
   const std::string first = history_and_model("run");
   std::filesystem::remove(folder / "run/model.safetensors");
@@ -304,7 +321,17 @@ TEST_F(Runs, TheStoreHoldsTheSplitAndTheResolvedSettings) {
 
 TEST_F(Runs, AStoreThatCannotBeTrustedIsRefused) {
   search("run");
-  Database(folder / "run/run.db").run("UPDATE individuals SET genome = 'R8x9' WHERE generation = 1");
+  const std::string sound = read_file(folder / "run/run.db");
+  for (const char* edit : {"DELETE FROM split WHERE image = 3", "DELETE FROM evaluations WHERE rowid = 2",
+                           "UPDATE evaluations SET fitness = 1 WHERE rowid = 1", "DROP TABLE rounds",
+                           "UPDATE settings SET value = '1' WHERE name = 'seed'", "DELETE FROM checksum",
+                           "INSERT INTO facts VALUES ('search_cut', '0')",
+                           "UPDATE individuals SET genome = 'R8x9' WHERE generation = 1"}) {
+    Database(folder.write("run/run.db", sound)).run(edit);
+    EXPECT_TRUE(refuses([&] { resume("run"); }, {"run.db is damaged"})) << edit;
+    EXPECT_TRUE(refuses([&] { history("run"); }, {"run.db is damaged"})) << edit;
+  }
+  Database(folder / "run/run.db").run("UPDATE checksum SET value = NULL");
   EXPECT_TRUE(refuses([&] { resume("run"); }, {"generation 1 does not replay"}));
   Database(folder / "run/run.db").run("PRAGMA user_version = 99");
   EXPECT_TRUE(refuses([&] { resume("run"); }, {"format 99"}));
@@ -312,6 +339,138 @@ TEST_F(Runs, AStoreThatCannotBeTrustedIsRefused) {
   EXPECT_TRUE(refuses([&] { resume("run"); }, {"not a run database"}));
   folder.write("run/run.db", std::string(4096, 'x'));
   EXPECT_TRUE(refuses([&] { resume("run"); }, {"run.db", "not a database"}));
+}
+
+TEST_F(Runs, DamageToTheStoreIsRefusedOrHarmless) {
+  search("run");
+  const std::string expected = contents("run");
+  const std::string sound = read_file(folder / "run/run.db");
+  RandomStream random(0, "damage");
+  for (int trial = 0; trial < 200; ++trial) {
+    // Most of the file is unused, and zero.
+    std::size_t place = trial % 10 == 0 ? random.below(100) : random.below(sound.size());
+    while (place >= 100 && sound[place] == 0) place = random.below(sound.size());
+    std::string damaged = sound;
+    damaged[place] ^= static_cast<char>(1 << random.below(8));
+    if (trial % 10 == 1) damaged.resize(place);
+    if (trial % 10 == 2) damaged.replace(place / 512 * 512, 512, 512, '\0');
+    std::filesystem::remove_all(folder / "run");
+    std::filesystem::create_directory(folder / "run");
+    folder.write("run/run.db", damaged);
+    try {
+      EXPECT_TRUE(contents("run") == expected) << "at byte " << place;
+    } catch (const BadInput& error) {
+      EXPECT_NE(std::string(error.what()).find("run.db"), std::string::npos) << error.what();
+    }
+  }
+}
+
+TEST_F(Runs, ADamagedModelIsNamedAndAMissingOneIsTrainedAgain) {
+  search("run");
+  for (const std::string name : {"run/model.safetensors", "run/model.onnx"}) {
+    const std::string sound = read_file(folder / name);
+    std::string damaged = sound;
+    damaged[damaged.size() / 2] ^= 1;
+    folder.write(name, damaged);
+    EXPECT_TRUE(refuses([&] { resume("run"); }, {name, "damaged"}));
+    std::filesystem::remove(folder / name);
+    std::filesystem::create_directory(folder / "run/run.checkpoints");
+    folder.write("run/run.checkpoints/final", "not a checkpoint");
+    resume("run");
+    EXPECT_TRUE(read_file(folder / name) == sound);
+  }
+}
+
+TEST(RunStore, WaitingChangesAreHiddenFromReadersAndDoNotHoldThemUp) {
+  const TemporaryFolder folder;
+  RunStore store = RunStore::create(folder.path(), {{"kind", "old"}}, {}, {});
+  RunStore before(folder.path());
+  store.together([&] {
+    store.set_fact("kind", std::string(10'000'000, 'x'));  // more than SQLite's cache holds
+    EXPECT_EQ(RunStore(folder.path()).fact("kind"), "old");
+    store.set_fact("kind", "new");
+  });
+  store.commit();
+  EXPECT_EQ(before.fact("kind"), "old");
+  EXPECT_EQ(RunStore(folder.path()).fact("kind"), "new");
+}
+
+TEST(RunStore, NothingIsStoredAfterAChangeThatFailed) {
+  const TemporaryFolder folder;
+  {
+    RunStore store = RunStore::create(folder.path(), {}, {}, {});
+    const auto failing = [&] {
+      store.set_fact("first", "1");
+      throw std::length_error("no room");
+    };
+    EXPECT_THROW(store.together(failing), std::length_error);
+    EXPECT_THROW(store.set_fact("second", "2"), std::length_error);
+  }
+  RunStore store(folder.path());
+  EXPECT_EQ(store.fact("first") + store.fact("second"), "");
+}
+
+TEST(RunStore, ANewRunOverwritesNothingButTheJournalOfADeletedOne) {
+  const TemporaryFolder folder;
+  folder.write("model.libsvm", "mine");
+  EXPECT_TRUE(refuses([&] { RunStore::create(folder.path(), {}, {}, {}); }, {"model.libsvm", "--out"}));
+  std::filesystem::remove(folder / "model.libsvm");
+
+  RunStore::create(folder / "old", {{"kind", "old"}}, {}, {});
+  Database old(folder / "old/run.db");
+  old.run("PRAGMA synchronous = OFF");  // The journal is then complete before the commit.
+  old.run("BEGIN");
+  old.run("DELETE FROM facts");
+  std::filesystem::copy(folder / "old/run.db-journal", folder.path());
+  EXPECT_EQ(RunStore::create(folder.path(), {{"kind", "new"}}, {}, {}).fact("kind"), "new");
+}
+
+// These also give ThreadSanitizer whole runs to watch.
+
+TEST(Threads, ChangeNoSearchForNetworks) {
+  const TemporaryFolder folder;
+  write_tiny_images(folder, "train", 60);
+  SettingValues settings = tiny_search_settings();
+  settings["finalists"] = "2";
+  settings["checkpoint-seconds"] = "0.001";
+  Reporter silent;
+  const auto with_lanes = [&](int lanes) {
+    const Hardware hardware = open_hardware(tested_device(), lanes);
+    const std::filesystem::path out = folder / std::to_string(lanes);
+    return std::pair(read_file(start_run({out / "search", folder.path(), settings}, hardware, silent).model),
+                     start_comparison({std::string(network_comparison),
+                                       out / "compare",
+                                       folder.path(),
+                                       settings,
+                                       {{"algorithm=ga,random"}},
+                                       2},
+                                      hardware, silent)
+                         .trials);
+  };
+  EXPECT_TRUE(with_lanes(1) == with_lanes(4));
+}
+
+TEST(Threads, ChangeNoSearchForAnSvm) {
+  const TemporaryFolder folder;
+  std::string text = "x,y,label\n";
+  RandomStream random(0, "rows");
+  for (int row = 0; row < 90; ++row)
+    text += fmt::format("{},{},c{}\n", row % 3 + 2 * random.unit(), random.unit(), row % 3);
+  const std::filesystem::path table = folder.write("table.csv", text);
+  const SettingValues settings{{"population", "4"}, {"generations", "2"}, {"folds", "3"}};
+  Reporter silent;
+  const auto with_lanes = [&](int lanes) {
+    const Hardware hardware = open_hardware(tested_device(), lanes);
+    const std::filesystem::path out = folder / std::to_string(lanes);
+    start_svm_run({out / "search", table, {}, settings}, hardware, silent);
+    return std::pair(
+        read_file(out / "search/model.safetensors"),
+        start_comparison(
+            {std::string(svm_comparison), out / "compare", table, settings, {{"elitism=0,1"}}, 4}, hardware,
+            silent)
+            .trials);
+  };
+  EXPECT_TRUE(with_lanes(1) == with_lanes(8));
 }
 
 }  // namespace

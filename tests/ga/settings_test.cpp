@@ -75,6 +75,23 @@ TEST(Settings, RefusalsNameTheSetting) {
   }
 }
 
+TEST(Settings, EachLimitIsAllowedAndNoMore) {
+  for (const auto& [name, limit] : std::map<std::string, int>{{"population", 10'000},
+                                                              {"generations", 100'000},
+                                                              {"finalists", 100},
+                                                              {"length", 200},
+                                                              {"epochs", 100'000},
+                                                              {"padding", 1024}}) {
+    const Settings settings = settings_of({{name, std::to_string(limit)}});
+    validate(settings.evaluation_recipe(settings.epochs, 1000, {3, 32, 32}));
+    const SettingValues past{{name, std::to_string(limit + 1)}};
+    EXPECT_TRUE(refuses([&] { settings_of(past); }, {name, std::to_string(limit)}));
+  }
+  std::string genomes = "C8x1";
+  for (int count = 1; count <= 10'000; ++count) genomes += ",C8x1";
+  EXPECT_TRUE(refuses([&] { settings_of({{"start-from", genomes}}); }, {"start-from", "10000"}));
+}
+
 TEST(Values, ReadDurationsOnlyWithTheirUnit) {
   for (const char* text : {"90s", "1.5m", "1m30s", "1 min 30 sec", "0.025h", "90000ms"})
     EXPECT_DOUBLE_EQ(parse_duration(text), 90) << text;

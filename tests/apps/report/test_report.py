@@ -149,6 +149,7 @@ def edited_copy(brood, run, copy):
     shutil.copy(run / "run.db", copy)
     with closing(sqlite3.connect(copy / "run.db")) as database, database:
         yield database
+        database.execute("UPDATE checksum SET value = NULL")
     brood("report", copy)
 
 
