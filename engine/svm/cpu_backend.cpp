@@ -12,6 +12,8 @@
 namespace brood::svm {
 namespace {
 
+constexpr int most_narrow_columns = 100;
+
 /// Of all pairs of the set's rows.
 struct StoredProducts {
   std::shared_ptr<double> values;
@@ -111,8 +113,10 @@ class CpuBatch {
     job->columns = used_columns(batch_.settings[setting], features.columns);
     job->cache = borrow_cache();
     const double* products = batch_.uses_all_columns(setting) ? products_.values.get() : nullptr;
+    // With no folds to share them, narrow rows are computed again sooner than fresh pages take them in.
+    const bool sparing = batch_.fold_count == 0 && features.columns <= most_narrow_columns;
     job->matrix.emplace(batch_.settings[setting].kernel, PointSource{features, job->columns, products}, rows,
-                        std::span(job->cache.get(), cache_floats_));
+                        std::span(job->cache.get(), cache_floats_), sparing);
     job->seed.resize(Variables::doubles(rows.count));
     return job;
   }

@@ -132,7 +132,7 @@ class Solver::State {
     }
     return true;
   } catch (const std::bad_alloc&) {
-    throw OutOfMemory("no memory is left for the SVM solver; give it a lower memory limit");
+    throw OutOfMemory("no memory is left for the SVM solver; give it a lower limit with --memory");
   }
 
   SortedSet set;

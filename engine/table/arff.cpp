@@ -80,6 +80,8 @@ class Reader {
         if (attribute.values.empty()) attribute.omitted = value;
         attribute.values.insert(value);
       }
+      // How files of text say whether a word occurs.
+      column.sparse = attribute.omitted == "0" && attribute.values == std::set<std::string>{"0", "1"};
     } else {
       const std::string type = folded(words.next());
       column.sparse = type == "numeric" || type == "real" || type == "integer";
@@ -88,6 +90,13 @@ class Reader {
     }
     column.nominal = !column.sparse;
     if (column.nominal) nominal_.push_back(attributes_.size() - 1);
+  }
+
+  /// Short sparse rows may stand for a great many cells, so these are counted before any is stored.
+  void check_rows(Lines lines) const {
+    std::int64_t rows = 0;
+    while (lines.next()) rows += Words(lines, table_).done() ? 0 : 1;
+    check_cells(table_, rows * std::ssize(nominal_));
   }
 
   void read_row(Words& words) {
@@ -181,6 +190,7 @@ void read_arff(std::string_view text, DataTable& table) {
     if (keyword == "attribute") {
       reader.read_attribute(words);
     } else if (keyword == "data" && !table.columns.empty()) {
+      reader.check_rows(lines);
       in_data = true;
     } else if (keyword != "relation") {
       words.refuse("expected @attribute, or after those @data");

@@ -8,6 +8,7 @@
 #include "engine/table/header.h"
 #include "engine/table/numbers.h"
 #include "engine/table/records.h"
+#include "engine/text.h"
 
 namespace brood {
 namespace {
@@ -29,7 +30,6 @@ void add_row(Record& record, const Sample& sample, DataTable& table) {
                     "quotes around a cell that holds the separator",
                     cells.size(), sample.width, separator_name(sample.separator)));
   }
-  check_cells(table, std::int64_t{table.rows() + 1} * sample.width);
   for (int column = 0; column < sample.width; ++column)
     table.columns[column].append(is_missing(cells[column]) ? std::string_view() : cells[column]);
   table.lines.push_back(record.line);
@@ -68,11 +68,19 @@ bool is_remark(const std::string& text, const DataTable& table) {
   return first.letters.find(text) == std::string::npos;
 }
 
+/// At most, without parsing: a row takes a line, and each further cell of it a separator.
+std::int64_t count_cells(std::string_view text, const Sample& sample) {
+  std::int64_t rows = 0;
+  for (Lines lines(text); lines.next();) rows += trimmed(lines.text()).empty() ? 0 : 1;
+  return std::min(rows * sample.width, rows + std::ranges::count(text, sample.separator));
+}
+
 }  // namespace
 
 void read_delimited(std::string_view text, const TableOptions& options, DataTable& table) {
   const Sample sample = sample_records(text);
   check_columns(table, sample.width);
+  if (std::ssize(text) >= max_table_cells) check_cells(table, count_cells(text, sample));
   const Heading heading = find_heading(sample, options);
   table.has_header = heading.header.has_value();
   table.columns.resize(sample.width);

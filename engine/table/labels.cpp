@@ -74,6 +74,8 @@ void check_label(const DataTable& table, int label) {
 int choose_label(const DataTable& table, std::string_view choice) {
   if (table.columns.size() < 2)
     throw BadInput(fmt::format("{}: it has one column; a label and a feature are needed", table.source));
+  if (table.rows() == 1)
+    throw BadInput(fmt::format("{}: it has only a header, or one row; add rows of data", table.source));
   if (!choice.empty()) return chosen_column(table, choice);
   if (table.format == TableFormat::libsvm) return 0;
   std::vector<std::optional<int>> candidates;

@@ -8,21 +8,27 @@
 namespace brood {
 namespace {
 
+/// Single letters and numbers are codes, in which case and punctuation mean something.
+void add_spelt_alike(const std::vector<std::string>& names, std::vector<std::string>& pairs) {
+  std::map<std::string, std::string> spellings;
+  for (const std::string& name : names) {
+    const auto [first, is_new] = spellings.try_emplace(folded(name), name);
+    if (!is_new && first->first.size() > 1 &&
+        std::isdigit(static_cast<unsigned char>(first->first.front())) == 0)
+      pairs.push_back(fmt::format("'{}' and '{}'", first->second, name));
+  }
+}
+
 void summarise_classes(const LabelledTable& data, const SvmSettings& settings,
                        std::vector<std::string>& lines) {
   const std::vector<int> sizes = data.class_sizes(data.rows);
   std::vector<std::string> all;
   std::vector<std::string> small;
   std::vector<std::string> alike;
-  std::map<std::string, std::string> spellings;
+  add_spelt_alike(data.classes.names, alike);
   for (int label = 0; label < data.classes.size(); ++label) {
-    const std::string& name = data.classes.names[label];
-    all.push_back(fmt::format("{} ({})", name, sizes[label]));
+    all.push_back(fmt::format("{} ({})", data.classes.names[label], sizes[label]));
     if (sizes[label] < settings.folds) small.push_back(all.back());
-    const auto [first, is_new] = spellings.try_emplace(folded(name), name);
-    if (!is_new && first->first.size() > 1 &&
-        std::isdigit(static_cast<unsigned char>(first->first.front())) == 0)
-      alike.push_back(fmt::format("'{}' and '{}'", first->second, name));
   }
   lines.push_back(fmt::format("label: {}{}", data.table.columns[data.label].name,
                               settings.label.empty() ? " (--label chooses another)" : ""));
@@ -47,6 +53,9 @@ std::vector<std::string> summarise(const LabelledTable& data, const Encoding& en
   lines.insert(lines.end(), table.notes.begin(), table.notes.end());
   summarise_classes(data, settings, lines);
   std::ranges::move(describe(encoding), std::back_inserter(lines));
+  std::vector<std::string> alike;
+  for (const EncodedColumn& column : encoding.columns) add_spelt_alike(column.categories, alike);
+  if (!alike.empty()) lines.push_back("categories that are spelt alike but kept apart: " + listed(alike));
   encode(encoding, table, data.rows, &lines);
   return lines;
 }

@@ -197,6 +197,14 @@ TEST_F(SvmCommands, AModelKeepsItsUnitsAndDecimalMark) {
   expect_refusal("predict run new.csv", "which had mm");
 }
 
+TEST_F(SvmCommands, CategoriesAndClassesThatAreSpeltAlikeAreNamed) {
+  folder.write("typed.csv", rings(150, 1) + "150,0,0,Red,500,1,Inner\n");
+  folder.write("one.csv", "C,gamma\n1,1\n");
+  const Ended ended = succeed("svm typed.csv --settings one.csv");
+  for (const char* phrase : {"'Red' and 'red'", "'Inner' and 'inner'"})
+    EXPECT_TRUE(ended.errors.find(phrase) != std::string::npos) << ended.errors;
+}
+
 TEST_F(SvmCommands, FeatureGenesDropColumnsThatOnlyBlur) {
   folder.write("blurred.csv", rings(150, 3, 0.95));
   const Json result = json("svm blurred.csv --out run --feature-genes true --generations 10 --holdout 0");

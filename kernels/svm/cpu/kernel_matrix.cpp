@@ -14,8 +14,8 @@ constexpr int group_rows = 4;
 /// Rows are computed a tile of points at a time, which stays in the second-level cache.
 constexpr int tile_doubles = 24 << 10;
 constexpr int widest_tile = 2048;
-/// Most support vectors move once, to their bound. Where room is short, it is kept for those that come back.
-constexpr int uses_to_enter_small_cache = 3;
+/// Most support vectors move once, to their bound. A sparing cache is for those that come back.
+constexpr int uses_to_enter_sparing_cache = 3;
 
 void subtract_group(const std::array<const float*, group_rows>& rows, std::array<double, group_rows> changes,
                     int count, double* gradients) {
@@ -31,13 +31,14 @@ void subtract_group(const std::array<const float*, group_rows>& rows, std::array
 }  // namespace
 
 KernelMatrix::KernelMatrix(const Kernel& kernel, const PointSource& source, PairRows rows,
-                           std::span<float> cache)
+                           std::span<float> cache, bool sparing)
     : kernel_(kernel),
       source_(source),
       rows_(rows),
       diagonal_(rows.count),
       cache_(cache),
-      uses_to_enter_(4 * std::ssize(cache) >= cache_floats(rows.count) ? 1 : uses_to_enter_small_cache),
+      uses_to_enter_(sparing || 4 * std::ssize(cache) < cache_floats(rows.count) ? uses_to_enter_sparing_cache
+                                                                                 : 1),
       places_(rows.count),
       uses_(rows.count) {
   std::vector<int> in_set(rows.count);

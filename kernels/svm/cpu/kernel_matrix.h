@@ -15,7 +15,9 @@ namespace brood::svm {
 /// again at each use, to the same bits.
 class KernelMatrix {
  public:
-  KernelMatrix(const Kernel& kernel, const PointSource& source, PairRows rows, std::span<float> cache);
+  /// If `sparing`, a row is cached only once it has come back, as it is anyway where room is short.
+  KernelMatrix(const Kernel& kernel, const PointSource& source, PairRows rows, std::span<float> cache,
+               bool sparing = false);
 
   static std::int64_t cache_floats(int rows) { return std::int64_t{rows} * whole_panels(rows); }
   /// Of a matrix without its cache, and at most of a Reader.

@@ -5,9 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <memory>
-#include <string>
-
-#include "kernels/errors.h"
+#include <new>
 
 namespace brood::svm {
 
@@ -16,7 +14,7 @@ template <class T>
 std::shared_ptr<T> large_array(std::int64_t count) {
   const std::size_t bytes = std::max<std::int64_t>(count, 1) * sizeof(T);
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED) throw OutOfMemory("the system refused " + std::to_string(bytes) + " bytes");
+  if (memory == MAP_FAILED) throw std::bad_alloc();
   if (bytes >= std::size_t{32} << 20) madvise(memory, bytes, MADV_HUGEPAGE);
   return {static_cast<T*>(memory), [bytes](T* array) { munmap(array, bytes); }};
 }

@@ -221,6 +221,7 @@ TEST(Labels, AreFoundByNameOrPlace) {
   EXPECT_TRUE(refuses([&] { find_classes(named, 0); }, {"'x' cannot be the label", "--label"}));
   EXPECT_EQ(choose_label(parse("0,0.1\n1,0.2\n0,0.3\n1,0.4\n"), ""), 0);
   EXPECT_TRUE(refuses([] { find_classes(parse("1,a\n2,a\n"), 1); }, {"same value"}));
+  EXPECT_TRUE(refuses([] { choose_label(parse("x,y\n"), ""); }, {"only a header"}));
 }
 
 TEST(Labels, JoinSpellingsOfANumberAndSkipBlanks) {

@@ -125,6 +125,21 @@ TEST(TableReader, KeepsNoZerosOfASparseFile) {
   EXPECT_NE(fingerprint(parse("1 1:2\n1 1:0\n")), fingerprint(parse("1 1:0\n1 1:2\n")));
 }
 
+TEST(TableReader, KeepsNoZerosOfArffAndCountsItsOtherOmittedValues) {
+  const auto file = [](const std::string& values) {
+    std::string text = "@relation r\n";
+    for (int column = 0; column < 5000; ++column)
+      text += "@attribute w" + std::to_string(column) + values + "\n";
+    text += "@data\n";
+    for (int row = 0; row < 40'001; ++row) text += "{3 1}\n";
+    return text;
+  };
+  const DataTable table = parse(file("{0,1}"));
+  EXPECT_EQ(table.columns[2].category(9), "0");
+  EXPECT_EQ(table.columns[3].category(9), "1");
+  EXPECT_TRUE(refuses([&] { parse(file("{0,1,2}")); }, {"limit of 200000000 cells"}));
+}
+
 TEST(TableReader, ReadsTheEscapesOfArff) {
   EXPECT_EQ(contents(parse("@relation r\n@attribute a string\n@data\n'\\t\\n\\'\\\\\\%'\n")),
             "a\n\t\n'\\%\n");
