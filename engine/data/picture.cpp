@@ -57,7 +57,7 @@ class Filter {
   Filter(int inputs, int outputs) : taps_(outputs) {
     const double scale = static_cast<double>(inputs) / outputs;
     const double reach = std::max(scale, 1.0);
-    const auto nearest = [](double positive) { return static_cast<int>(positive + 0.5); };
+    const auto nearest = [](double positive) { return static_cast<int>(std::floor(positive + 0.5)); };
     const auto pitch = static_cast<std::size_t>(2 * reach + 2);
     weights_.resize(pitch * outputs);
     for (int output = 0; output < outputs; ++output) {
