@@ -37,7 +37,7 @@ SettingValues plan_run(SettingValues values, const Problem& problem, int test_im
                        const std::optional<Architecture>& genome, Device& device, const Stopwatch& started,
                        Reporter& reporter) {
   const double budget = parse_settings(values).time_budget;
-  const double probe_seconds = std::clamp(budget / 500, 0.1, 1.0);
+  const double probe_seconds = std::clamp(budget / 500, 0.1, 0.5);
   const auto seconds_left = [&] { return aim * budget - writing_seconds - started.seconds(); };
   if (budget > 0 && seconds_left() < probe_seconds) {
     throw BadInput(
