@@ -23,5 +23,8 @@ if(BROOD_HAS_CUDA)
   # The static runtime, and no libcuda, so that the program starts on a machine with no driver.
   target_link_libraries(brood_kernels_cuda
     PUBLIC brood_kernels_cuda_host CUDA::cudart_static
-    PRIVATE CUDA::cublas CUDA::nvtx3 ${BROOD_CUDNN} ${CMAKE_DL_LIBS})
+    PRIVATE CUDA::nvtx3 ${BROOD_CUDNN} ${CMAKE_DL_LIBS})
+  # cuBLAS is loaded by name, and its folder need not be one that the loader knows.
+  get_filename_component(cublas_folder ${CUDA_cublas_LIBRARY} DIRECTORY)
+  target_link_options(brood_kernels_cuda INTERFACE LINKER:-rpath,${cublas_folder})
 endif()

@@ -14,7 +14,7 @@ if(BROOD_HAS_CUDA)
 endif()
 
 if(BROOD_HAS_CUDA AND NOT BROOD_PORTABLE)
-  add_executable(cudnn_plan_tests cudnn/plans_test.cpp)
+  add_executable(cudnn_plan_tests cudnn/plans_test.cpp cuda/cublas_test.cpp)
   target_link_libraries(cudnn_plan_tests PRIVATE brood_kernels_cuda brood_ga nlohmann_json::nlohmann_json GTest::gtest_main)
   target_compile_options(cudnn_plan_tests PRIVATE -O0)
   gtest_discover_tests(cudnn_plan_tests TEST_PREFIX cudnn. DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)

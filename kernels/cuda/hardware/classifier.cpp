@@ -1,9 +1,9 @@
 #include "kernels/cuda/classifier.h"
 
-#include <cublas_v2.h>
 #include <fmt/format.h>
 
 #include "kernels/cuda/hardware/captures.h"
+#include "kernels/cuda/hardware/cublas.h"
 #include "kernels/errors.h"
 
 namespace brood::cuda {
@@ -15,7 +15,7 @@ constexpr std::int64_t workspace_bytes = std::int64_t{32} << 20;
 
 void check(cublasStatus_t status) {
   if (status == CUBLAS_STATUS_SUCCESS) return;
-  const std::string message = fmt::format("cuBLAS failed: {}", cublasGetStatusString(status));
+  const std::string message = fmt::format("cuBLAS failed: {}", cublas().status_text(status));
   if (status == CUBLAS_STATUS_ALLOC_FAILED) throw OutOfMemory(message);
   if (status == CUBLAS_STATUS_NOT_SUPPORTED) throw Unsupported(message);
   throw DeviceFault(message);
@@ -33,21 +33,21 @@ void multiply(void* handle, Operand a, Operand b, int rows, int columns, int dep
               cudaDataType type) {
   const float one = 1;
   const float zero = 0;
-  check(cublasGemmEx(static_cast<cublasHandle_t>(handle), b.operation, a.operation, columns, rows, depth,
-                     &one, b.values, CUDA_R_16F, b.width, a.values, CUDA_R_16F, a.width, &zero, c, type,
-                     columns, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
+  check(cublas().gemm(static_cast<cublasHandle_t>(handle), b.operation, a.operation, columns, rows, depth,
+                      &one, b.values, CUDA_R_16F, b.width, a.values, CUDA_R_16F, a.width, &zero, c, type,
+                      columns, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
 }
 
 }  // namespace
 
 Classifier::Classifier(Stream& stream) : workspace_(stream.allocate(workspace_bytes)) {
-  handle_ =
-      make_handle<cublasContext>([](cublasHandle_t* made) { check(cublasCreate(made)); }, cublasDestroy);
+  handle_ = make_handle<cublasContext>([](cublasHandle_t* made) { check(cublas().create(made)); },
+                                       cublas().destroy);
   auto* handle = static_cast<cublasHandle_t>(handle_.get());
-  check(cublasSetMathMode(handle, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION));
-  check(cublasSetStream(handle, static_cast<cudaStream_t>(stream.handle())));
-  check(
-      cublasSetWorkspace(handle, workspace_.get(), workspace_bytes));  // Setting the stream would discard it.
+  check(cublas().set_math_mode(handle, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION));
+  check(cublas().set_stream(handle, static_cast<cudaStream_t>(stream.handle())));
+  // Setting the stream would discard it.
+  check(cublas().set_workspace(handle, workspace_.get(), workspace_bytes));
 }
 
 void Classifier::enqueue(char* arena, const Linear& op) {

@@ -2,7 +2,6 @@
 #include "kernels/cuda/recorder.h"
 
 #include <cupti_activity.h>
-#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <condition_variable>
@@ -12,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "kernels/cuda/hardware/shared_library.h"
 #include "kernels/errors.h"
 
 namespace brood::cuda {
@@ -23,39 +23,17 @@ using KernelRecord = CUpti_ActivityKernel9;
 constexpr std::size_t buffer_bytes = std::size_t{2} << 20;
 constexpr std::chrono::milliseconds flush_interval{250};
 
-/// It is never unloaded, since it has hooks in the driver.
-class Cupti {
-  void* library_ = open();
+struct Cupti : SharedLibrary {
+  Cupti() : SharedLibrary("cupti", CUDA_VERSION / 1000) {}
 
-  static void* open() {
-    const std::string name = fmt::format("libcupti.so.{}", CUDA_VERSION / 1000);
-    void* library = dlopen(name.c_str(), RTLD_NOW);
-    if (library == nullptr) {
-      throw Unsupported(fmt::format(
-          "a timeline needs CUPTI; add the folder that holds {} to LD_LIBRARY_PATH ({})", name, dlerror()));
-    }
-    return library;
-  }
-
-  template <class Function>
-  Function* find(const char* name) const {
-    void* symbol = dlsym(library_, name);
-    if (symbol == nullptr) throw Unsupported(fmt::format("CUPTI has no {}", name));
-    return reinterpret_cast<Function*>(symbol);
-  }
-
- public:
-#define BROOD_FIND(function) (find<decltype(function)>(#function))
-  decltype(&cuptiActivityRegisterCallbacks) register_callbacks = BROOD_FIND(cuptiActivityRegisterCallbacks);
-  decltype(&cuptiActivityEnable) enable = BROOD_FIND(cuptiActivityEnable);
-  decltype(&cuptiActivityDisable) disable = BROOD_FIND(cuptiActivityDisable);
-  decltype(&cuptiActivityFlushAll) flush = BROOD_FIND(cuptiActivityFlushAll);
-  decltype(&cuptiActivityGetNextRecord) next_record = BROOD_FIND(cuptiActivityGetNextRecord);
-  decltype(&cuptiActivityGetNumDroppedRecords) dropped_records =
-      BROOD_FIND(cuptiActivityGetNumDroppedRecords);
-  decltype(&cuptiGetTimestamp) timestamp = BROOD_FIND(cuptiGetTimestamp);
-  decltype(&cuptiGetResultString) result_string = BROOD_FIND(cuptiGetResultString);
-#undef BROOD_FIND
+  BROOD_LOADED(register_callbacks, cuptiActivityRegisterCallbacks);
+  BROOD_LOADED(enable, cuptiActivityEnable);
+  BROOD_LOADED(disable, cuptiActivityDisable);
+  BROOD_LOADED(flush, cuptiActivityFlushAll);
+  BROOD_LOADED(next_record, cuptiActivityGetNextRecord);
+  BROOD_LOADED(dropped_records, cuptiActivityGetNumDroppedRecords);
+  BROOD_LOADED(timestamp, cuptiGetTimestamp);
+  BROOD_LOADED(result_string, cuptiGetResultString);
 
   void check(CUptiResult result) const {
     if (result == CUPTI_SUCCESS) return;

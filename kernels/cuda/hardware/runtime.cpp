@@ -1,6 +1,5 @@
 #include "kernels/cuda/runtime.h"
 
-#include <cublas_v2.h>
 #include <cudnn.h>
 #include <fmt/format.h>
 #include <nvtx3/nvToolsExt.h>
@@ -12,6 +11,7 @@
 
 #include "kernels/cuda/hardware/captures.h"
 #include "kernels/cuda/hardware/check.h"
+#include "kernels/cuda/hardware/cublas.h"
 #include "kernels/errors.h"
 
 namespace brood::cuda {
@@ -88,7 +88,7 @@ Card open_card(int index) {
           {{"driver", dotted(driver)},
            {"cuda", dotted(CUDART_VERSION)},
            {"cudnn", library_version(cudnnGetProperty)},
-           {"cublas", library_version(cublasGetProperty)}}};
+           {"cublas", library_version(cublas().property)}}};
 }
 
 Stream::Stream(int card) : card_(card) {
