@@ -2,8 +2,10 @@
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
-# CUDA's libraries may lie where the loader does not look.
-set_target_properties(brood PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+# CUDA's libraries may lie where the loader does not look. A search path that CMake must rewrite on installing
+# ends in an empty entry, through which the built program would load libraries from the current folder.
+set(search_path INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
+set_target_properties(brood PROPERTIES ${search_path})
 install(TARGETS brood)
 install(FILES README.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC PATTERN __pycache__ EXCLUDE)
@@ -12,7 +14,7 @@ install(FILES apps/peer/genomes.py apps/peer/model.py DESTINATION ${CMAKE_INSTAL
 
 if(TARGET brood_library)
   set(headers ${CMAKE_INSTALL_INCLUDEDIR}/brood)
-  set_target_properties(brood_library PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  set_target_properties(brood_library PROPERTIES ${search_path})
   install(TARGETS brood_library EXPORT brood INCLUDES DESTINATION ${headers})
   install(DIRECTORY ga engine kernels DESTINATION ${headers} FILES_MATCHING PATTERN *.h
           PATTERN cpu EXCLUDE PATTERN cuda EXCLUDE PATTERN cudnn EXCLUDE)

@@ -58,6 +58,11 @@ def test_the_example_finds_an_installation_that_was_moved_and_runs_a_search(bina
     assert Path(result["model"]).is_file()
 
 
+def test_the_built_command_loads_no_library_from_the_current_folder(binaries, tmp_path):
+    (tmp_path / "libz.so.1").write_text("not a library")
+    assert run(binaries / "brood", "--version", cwd=tmp_path).startswith("brood")
+
+
 def test_the_tarball_runs_a_search(binaries, data, tmp_path):
     run("cpack", "--config", binaries / "CPackConfig.cmake", "-G", "TGZ", cwd=tmp_path)
     (tarball,) = tmp_path.glob("*.tar.gz")
