@@ -24,13 +24,44 @@ Points points_of(const PointSource& source, std::span<const int> rows) {
   return points;
 }
 
+/// The inner products of a panel of rows with the support vectors.
+class PanelProducts {
+ public:
+  PanelProducts(const Points& vectors, int vector_count, const Points& rows, int row_count)
+      : vectors_(vectors), rows_(rows), pitch_(whole_panels(vector_count)) {
+    if (!vectors.is_sparse()) return;
+    // This way round, only the values that a row shares with a vector are visited.
+    by_row_.resize(std::size_t{panel_width} * pitch_);
+    vectors.multiply(rows, consecutive(0, row_count), 0, pitch_, by_row_.data(), pitch_);
+  }
+
+  /// Writes `panel_width` of them for each of these vectors.
+  void get(int first, int count, double* products) const {
+    if (!vectors_.is_sparse())
+      return rows_.multiply(vectors_, consecutive(first, first + count), 0, panel_width, products,
+                            panel_width);
+    for (std::size_t row = 0; row < panel_width; ++row) {
+      for (int vector = 0; vector < count; ++vector)
+        products[vector * panel_width + row] = by_row_[row * pitch_ + first + vector];
+    }
+  }
+
+ private:
+  const Points& vectors_;
+  const Points& rows_;
+  int pitch_;
+  std::vector<double> by_row_;
+};
+
 /// Pairs × `panel_width` decision values, for a panel of rows.
-std::vector<double> decide_panel(const Model& model, const Points& vectors, const Points& rows) {
+std::vector<double> decide_panel(const Model& model, const Points& vectors, const Points& rows,
+                                 int row_count) {
   const int classes = model.classes();
   const std::size_t vector_count = model.coefficients.size() / (classes - 1);
   std::vector<double> decisions(model.rho.size() * panel_width);
   for (std::size_t index = 0; index < decisions.size(); ++index)
     decisions[index] = -model.rho[index / panel_width];
+  const PanelProducts panel(vectors, static_cast<int>(vector_count), rows, row_count);
   std::vector<double> products(vectors_at_once * panel_width);
   std::vector<double> values(products.size());
   std::vector<double> sums((classes - 1) * panel_width);
@@ -39,7 +70,7 @@ std::vector<double> decide_panel(const Model& model, const Points& vectors, cons
   for (int own = 0, first = 0; own < classes; ++own) {
     for (const int end = first + model.counts[own]; first < end;) {
       const int count = std::min(vectors_at_once, end - first);
-      rows.multiply(vectors, consecutive(first, first + count), 0, panel_width, products.data(), panel_width);
+      panel.get(first, count, products.data());
       for (int vector = 0; vector < count; ++vector) {
         kernel_values(model.setting.kernel, vectors.norms()[first + vector], &products[vector * panel_width],
                       rows.norms(), panel_width, &values[vector * panel_width]);
@@ -70,7 +101,7 @@ void decide_rows(const Model& model, const Points& vectors, const PointSource& s
     for (int first = next.fetch_add(panel_width); first < total; first = next.fetch_add(panel_width)) {
       const int count = std::min(panel_width, total - first);
       const std::vector<double> decisions =
-          decide_panel(model, vectors, points_of(source, rows.subspan(first, count)));
+          decide_panel(model, vectors, points_of(source, rows.subspan(first, count)), count);
       for (int row = 0; row < count; ++row) take(first + row, &decisions[row]);
     }
   };

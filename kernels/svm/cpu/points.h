@@ -38,6 +38,7 @@ class Points {
                 std::ptrdiff_t pitch) const;
   /// Each point's product with itself, through the last panel.
   const double* norms() const { return norms_.data(); }
+  bool is_sparse() const { return form_ == Form::sparse; }
   /// The doubles that it keeps of each point, if it keeps them all, and otherwise 0.
   int depth() const { return depth_; }
 
