@@ -1,5 +1,6 @@
-add_library(brood_fuzz_targets STATIC image_targets.cpp model_targets.cpp target.cpp text_targets.cpp)
-target_link_libraries(brood_fuzz_targets PUBLIC brood_ga PRIVATE brood_pictures ZLIB::ZLIB)
+add_library(brood_fuzz_targets STATIC
+  data_set_targets.cpp model_targets.cpp picture_targets.cpp target.cpp text_targets.cpp)
+target_link_libraries(brood_fuzz_targets PUBLIC brood_ga PRIVATE brood_pictures JPEG::JPEG ZLIB::ZLIB)
 target_compile_options(brood_fuzz_targets PRIVATE -O0)
 
 add_executable(mutation_tests mutation_test.cpp)

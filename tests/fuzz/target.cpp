@@ -5,13 +5,14 @@
 #include <stdexcept>
 
 #include "kernels/errors.h"
+#include "kernels/random.h"
 #include "tests/support/files.h"
 
 namespace brood::fuzz {
 
 std::vector<Target> all_targets() {
   std::vector<Target> targets;
-  for (const auto group : {image_targets, model_targets, text_targets})
+  for (const auto group : {data_set_targets, model_targets, picture_targets, text_targets})
     std::ranges::move(group(), std::back_inserter(targets));
   return targets;
 }
@@ -27,6 +28,18 @@ bool accepts(const Target& target, std::string_view bytes) try {
 
 void demand(bool holds, const char* property) {
   if (!holds) throw std::logic_error(property);
+}
+
+std::string noise(int bytes, int seed) {
+  std::string text(bytes, '\0');
+  for (int index = 0; index < bytes; ++index) text[index] = static_cast<char>(random_bits(seed, index));
+  return text;
+}
+
+std::string big_endian(std::uint32_t word) {
+  std::string bytes;
+  for (const int shift : {24, 16, 8, 0}) bytes += static_cast<char>(word >> shift);
+  return bytes;
 }
 
 std::filesystem::path folder_of(std::string_view bytes, std::span<const char* const> names) {

@@ -1,6 +1,7 @@
 // Each parser behind one call, for libFuzzer and for the seeded mutations of the test suite.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <span>
 #include <string>
@@ -17,8 +18,9 @@ struct Target {
   std::vector<std::string> samples;  ///< that `read` accepts
 };
 
-std::vector<Target> image_targets();
+std::vector<Target> data_set_targets();
 std::vector<Target> model_targets();
+std::vector<Target> picture_targets();
 std::vector<Target> text_targets();
 std::vector<Target> all_targets();
 
@@ -27,6 +29,9 @@ bool accepts(const Target& target, std::string_view bytes);
 
 /// Throws std::logic_error unless the property holds.
 void demand(bool holds, const char* property);
+
+std::string noise(int bytes, int seed = 0);
+std::string big_endian(std::uint32_t word);
 
 /// Parts the files of one input.
 inline const std::string next_file = "\n=next=\n";

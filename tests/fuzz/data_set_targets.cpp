@@ -1,15 +1,10 @@
 #include <fmt/format.h>
-#include <zlib.h>
 
 #include <algorithm>
 #include <array>
-#include <optional>
 
-#include "engine/data/codecs/codecs.h"
 #include "engine/data/data_set.h"
-#include "kernels/errors.h"
 #include "tests/fuzz/target.h"
-#include "tests/support/image_folders.h"
 
 namespace brood::fuzz {
 namespace {
@@ -32,18 +27,6 @@ void read_set(std::string_view bytes) {
   if (!data.test) return;
   check(*data.test, data.classes());
   demand(data.test->shape == data.training->shape, "the test images have the training images' shape");
-}
-
-std::string noise(int bytes, int seed = 0) {
-  std::string text(bytes, '\0');
-  for (int index = 0; index < bytes; ++index) text[index] = static_cast<char>(random_bits(seed, index));
-  return text;
-}
-
-std::string big_endian(std::uint32_t word) {
-  std::string bytes;
-  for (const int shift : {24, 16, 8, 0}) bytes += static_cast<char>(word >> shift);
-  return bytes;
 }
 
 constexpr std::array idx_names{"train-images-idx3-ubyte", "train-labels-idx1-ubyte", "t10k-images-idx3-ubyte",
@@ -94,72 +77,13 @@ std::vector<std::string> npy_samples() {
           npy("<f4", "2, 2", "\0\0\x80\x3f\0\0\0\0\0\0\0\0\0\0\x80\x3f"s)};
 }
 
-template <class Decode>
-std::optional<Picture> decoded(Decode decode) try {
-  std::optional<Picture> picture = decode();
-  if (picture) demand(std::ssize(picture->pixels) == picture->shape.values(), "the pixels fill the shape");
-  return picture;
-} catch (const Undecodable&) {
-  return std::nullopt;
-}
-
-void read_picture(std::string_view bytes) {
-  if (!decoded([&] { return decode_picture(bytes, 8); })) throw BadInput("undecodable");
-}
-
-std::string png_chunk(const std::string& type, std::string_view contents) {
-  const std::string checked = type + std::string(contents);
-  return big_endian(contents.size()) + checked +
-         big_endian(crc32_z(0, reinterpret_cast<const Bytef*>(checked.data()), checked.size()));
-}
-
-std::string deflated(std::string_view bytes) {
-  uLongf size = compressBound(bytes.size());
-  std::string packed(size, '\0');
-  compress(reinterpret_cast<Bytef*>(packed.data()), &size, reinterpret_cast<const Bytef*>(bytes.data()),
-           bytes.size());
-  return packed.substr(0, size);
-}
-
-constexpr std::size_t png_header_bytes = 13;
-constexpr std::size_t png_palette_bytes = 12;
-
-/// The bytes are a header, a palette and filtered rows. Checksums and compression would stop every mutation.
-std::string png_of(std::string_view bytes) {
-  if (bytes.size() < png_header_bytes + png_palette_bytes) throw BadInput("too short");
-  const bool indexed = bytes[9] == 3;
-  return "\x89PNG\r\n\x1a\n" + png_chunk("IHDR", bytes.substr(0, png_header_bytes)) +
-         (indexed ? png_chunk("PLTE", bytes.substr(png_header_bytes, png_palette_bytes)) : "") +
-         png_chunk("IDAT", deflated(bytes.substr(png_header_bytes + png_palette_bytes))) +
-         png_chunk("IEND", "");
-}
-
-void read_png(std::string_view bytes) {
-  const std::string file = png_of(bytes);
-  const std::optional<Picture> ours = decoded([&] { return decode_plain_png(file); });
-  if (!ours) throw BadInput("not a plain PNG");
-  const std::optional<Picture> theirs = decoded([&] { return decode_with_vips(file, Codec::png); });
-  const ImageShape shape{4, ours->shape.height, ours->shape.width};
-  demand(theirs && fitted(*theirs, shape).pixels == fitted(*ours, shape).pixels, "libvips agrees");
-}
-
-/// Four pixels wide, with a row for each filter.
-std::string png_sample(char bits, char type, int row_bytes) {
-  std::string sample = big_endian(4) + big_endian(5) + bits + type + "\0\0\0"s + noise(png_palette_bytes);
-  for (char filter = 0; filter < 5; ++filter) sample += filter + noise(row_bytes, filter);
-  return sample;
-}
-
 }  // namespace
 
-std::vector<Target> image_targets() {
-  const std::vector pngs{png_sample(8, 2, 12), png_sample(2, 3, 1), png_sample(4, 0, 2), png_sample(8, 4, 8)};
+std::vector<Target> data_set_targets() {
   return {{"idx", read_set<idx_names>, idx_samples()},
           {"cifar10", read_set<cifar10_names>, {cifar10_sample()}},
           {"cifar100", read_set<cifar100_names>, {cifar100_sample()}},
-          {"npy", read_set<npy_names>, npy_samples()},
-          {"png", read_png, pngs},
-          {"picture", read_picture, {bmp_image(0, 3, 3), png_of(pngs.front())}}};
+          {"npy", read_set<npy_names>, npy_samples()}};
 }
 
 }  // namespace brood::fuzz
