@@ -212,6 +212,14 @@ TEST(Encoding, RefusesWhatPassesALimit) {
   EXPECT_TRUE(refuses([&] { features(wide, text); }, {"200000 features", "limit"}));
 }
 
+TEST(Encoding, RefusesMoreThanAMillionFeatures) {
+  std::string text;
+  for (int row = 0; row < 150; ++row) text += "a,v" + std::to_string(row % 100) + "\n";
+  DataTable table = parse(text);
+  table.columns.resize(10'002, table.columns.back());
+  EXPECT_TRUE(refuses([&] { fit_encoding(table, 0, all_rows(table), {}); }, {"1000100 features"}));
+}
+
 TEST(Labels, AreFoundByNameOrPlace) {
   const DataTable named = parse("x,Class,2\n1,a,1\n2,b,1\n3,a,2\n4,b,2\n");
   EXPECT_EQ(choose_label(named, ""), 1);

@@ -4,6 +4,7 @@
 
 #include "engine/table/data_table.h"
 #include "kernels/random.h"
+#include "tests/support/files.h"
 #include "tests/support/refusal.h"
 
 namespace brood {
@@ -180,6 +181,13 @@ TEST(TableReader, RefusesDamageAndNamesItsPlace) {
   refused("@relation r\n@attribute a {x,y\n", {"line 2", "brace"});
   refused("@relation r\n@attribute a relational\n", {"line 2", "relational"});
   EXPECT_TRUE(refuses([] { read_table("/nonexistent/t.csv"); }, {"/nonexistent/t.csv"}));
+}
+
+TEST(TableReader, RefusesAFileOverTheLimitUnread) {
+  const TemporaryFolder folder;
+  folder.write("t.csv", "");
+  std::filesystem::resize_file(folder / "t.csv", max_table_bytes + 1);
+  EXPECT_TRUE(refuses([&] { read_table(folder / "t.csv"); }, {"limit of 2 GB"}));
 }
 
 TEST(TableReader, GivesAWholeTableOrARefusalForMangledFiles) {
