@@ -100,13 +100,12 @@ def test_kills_change_nothing(request, run):
             process.communicate(timeout=moment)
         except subprocess.TimeoutExpired:
             process.send_signal(sent)
-            process.wait()
+        errors = process.communicate()[1]
         if process.returncode == 0:
             assert run.end(process) == run.uninterrupted
             latest *= 0.95
         else:
-            assert process.returncode in (-sent, 128 + sent), process.communicate()[1]
-            process.communicate()
+            assert process.returncode in (-sent, 128 + sent), errors
             kills -= 1
             latest = run.seconds
     assert run.end(run.go_on()) == run.uninterrupted
