@@ -386,7 +386,7 @@ TEST(RunStore, WaitingChangesAreHiddenFromReadersAndDoNotHoldThemUp) {
   RunStore store = RunStore::create(folder.path(), {{"kind", "old"}}, {}, {});
   RunStore before(folder.path());
   store.together([&] {
-    store.set_fact("kind", std::string(10'000'000, 'x'));  // more than SQLite's cache holds
+    store.set_fact("kind", std::string(5'000'000, 'x'));  // more than SQLite's cache holds
     EXPECT_EQ(RunStore(folder.path()).fact("kind"), "old");
     store.set_fact("kind", "new");
   });
