@@ -1,5 +1,6 @@
 #include "ga/cost.h"
 
+#include <algorithm>
 #include <limits>
 
 #include "engine/profiling/work.h"
@@ -20,7 +21,10 @@ double estimated_cost(const Program& program, const DeviceInfo& device) {
 }
 
 double work_per_image(const Architecture& architecture, const Problem& problem) {
-  constexpr int batch = 128;
+  // Fewer of the largest images, so that the batch does not put a usable network past the limit of a tensor.
+  constexpr std::int64_t most_pixels = std::int64_t{1} << 25;
+  const int batch = static_cast<int>(
+      std::clamp<std::int64_t>(most_pixels / problem.image.height / problem.image.width, 1, 128));
   const Target target{.element_bytes = problem.gpu ? 2 : 4, .channel_multiple = problem.gpu ? 8 : 4};
   try {
     return work_per_step(

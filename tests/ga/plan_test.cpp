@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/data/load_options.h"
 #include "ga/final_result.h"
 #include "ga/pareto.h"
 #include "ga/ranks.h"
@@ -51,6 +52,13 @@ TEST(Plan, MoreWorkBuysLargerNetworksAndMoreEpochs) {
   const auto [large, many] = size_and_epochs("2P");
   EXPECT_GT(large, 5 * small);
   EXPECT_GT(many, 5 * few);
+}
+
+TEST(Plan, WorkFollowsThePixelsUpToTheLargestImages) {
+  const auto work = [](int side) {
+    return work_per_image(parse_architecture("S16-R8x1-Pmax-C16x1"), {.image = {3, side, side}});
+  };
+  EXPECT_NEAR(work(max_image_side) / work(max_image_side / 8), 64, 1);
 }
 
 TEST(Plan, GivenSettingsAndThePaperStand) {

@@ -11,6 +11,7 @@
 #include "engine/device_choice.h"
 #include "engine/files.h"
 #include "ga/compare/run.h"
+#include "ga/speed.h"
 #include "ga/svm/run.h"
 #include "tests/support/refusal.h"
 #include "tests/support/tiny_runs.h"
@@ -82,6 +83,27 @@ class ScriptedDevice final : public Device {
   std::unique_ptr<Device> real_ = open_device(tested_device());
   Script& script_;
 };
+
+/// The arena that the probe asks for. Nothing is trained.
+std::int64_t speed_probe_bytes(const Problem& problem, std::int64_t memory_bytes) {
+  Script script{.memory_bytes = memory_bytes};
+  script.on_allocation = [](int) -> bool { throw Unsupported("far enough"); };
+  ScriptedDevice device(script);
+  EXPECT_THROW(measure_speed(device, problem, 0), Unsupported);
+  return script.allocations.at(0);
+}
+
+TEST(SpeedProbe, TakesFewerOfLargeImagesAndKeepsToTheMemory) {
+  constexpr std::int64_t plenty = std::int64_t{1} << 40;
+  for (const bool gpu : {false, true}) {
+    const auto bytes = [&](int side, std::int64_t memory_bytes) {
+      return speed_probe_bytes({.image = {3, side, side}, .gpu = gpu}, memory_bytes);
+    };
+    EXPECT_LT(bytes(max_image_side, plenty), std::int64_t{1} << 30);
+    const std::int64_t usual = bytes(32, plenty);
+    EXPECT_LE(bytes(32, usual * 3 / 2), usual * 3 / 4);
+  }
+}
 
 class Runs : public testing::Test {
  protected:
