@@ -134,6 +134,11 @@ void write_tensor_file(const std::filesystem::path& path, const TensorFile& file
   std::string text = json_text(header);
   text.append((length_bytes - text.size() % length_bytes) % length_bytes, ' ');  // aligns the tensors
   const std::uint64_t header_bytes = text.size();
+  if (header_bytes > longest_header) {
+    throw BadInput(fmt::format(
+        "cannot write {}: its metadata passes the format's limit of {} MB; shorten the names in it",
+        path.string(), longest_header / 1'000'000));
+  }
   write_file_atomically(
       path, std::string(reinterpret_cast<const char*>(&header_bytes), length_bytes) + text + data);
 }

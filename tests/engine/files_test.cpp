@@ -181,6 +181,14 @@ TEST_F(ModelFile, RefusesEndlessNesting) {
   EXPECT_EQ(read_model(path).class_names, model.class_names);
 }
 
+TEST_F(ModelFile, IsNotReplacedByOneWhoseHeaderCouldNotBeRead) {
+  constexpr std::size_t longest_header = 100'000'000;
+  TensorFile file;
+  file.metadata["classes"].assign(longest_header, 'a');
+  EXPECT_TRUE(refuses([&] { write_tensor_file(path, file); }, {"model.safetensors", "100 MB"}));
+  EXPECT_EQ(read_model(path).class_names, model.class_names);
+}
+
 TEST_F(ModelFile, AChangedWeightOrClassFailsTheChecksum) {
   const std::string whole = read_file(path);
   for (const std::size_t place : {whole.size() - 1, whole.size() - 20, whole.find("script")}) {
