@@ -93,7 +93,11 @@ class ColumnFitter {
     mean /= count();
     EncodedColumn encoded{column_.name, ColumnRole::numeric};
     if (encoding.standardised && encoding.mostly_zeros) {
-      encoded.scale = std::max({-least, most, 1.0});
+      if (least < -1 || most > 1) {
+        // Scaling alone would leave next to nothing of the differences between years, say.
+        if (zeros_ == 0) encoded.offset = std::clamp(0.0, least, most);
+        encoded.scale = std::max(encoded.offset - least, most - encoded.offset);
+      }
     } else if (encoding.standardised) {
       long double squares = zeros_ * mean * mean;
       for (const double number : numbers_) squares += (number - mean) * (number - mean);
@@ -159,6 +163,13 @@ std::map<int, ColumnRole> chosen_roles(const DataTable& table, int label, const 
   return roles;
 }
 
+/// In a model's header, where it is JSON within a JSON string, and so is escaped twice.
+std::size_t stored_bytes(std::string_view name) {
+  std::size_t bytes = 0;
+  for (const unsigned char letter : name) bytes += letter < ' ' ? 7 : letter == '"' || letter == '\\' ? 4 : 1;
+  return bytes;
+}
+
 void check_size(const Encoding& encoding, const DataTable& table) {
   if (encoding.features() == 0) {
     throw BadInput(fmt::format("{}: no column can be a feature ({}); name one in --numeric or --categorical",
@@ -168,10 +179,10 @@ void check_size(const Encoding& encoding, const DataTable& table) {
     throw BadInput(fmt::format("{}: its categories make {} features, past the limit of {}; use fewer columns",
                                table.source, encoding.features(), max_features));
   }
-  std::size_t letters = encoding.label.size();
+  std::size_t letters = stored_bytes(encoding.label);
   for (const EncodedColumn& column : encoding.columns) {
-    letters += column.name.size() + column.unit.size();
-    for (const std::string& category : column.categories) letters += category.size();
+    letters += stored_bytes(column.name) + stored_bytes(column.unit);
+    for (const std::string& category : column.categories) letters += stored_bytes(category);
     if (letters <= max_encoding_letters) continue;
     throw BadInput(fmt::format(
         "{}: names and categories pass the limit of {} MB at '{:.40}'; shorten them, or use --ignore",
@@ -220,6 +231,7 @@ Encoding refit_encoding(Encoding encoding, const DataTable& table, std::span<con
     column =
         column.role == ColumnRole::numeric ? fitter.as_numeric(true, encoding) : fitter.as_categorical(true);
   }
+  check_size(encoding, table);
   return encoding;
 }
 
@@ -241,8 +253,7 @@ std::vector<std::string> describe(const Encoding& encoding) {
     lines.push_back(fmt::format("{}{}: {}", used ? "" : "left out as ", to_string(role), listed(columns)));
   }
   if (encoding.mostly_zeros && encoding.standardised)
-    lines.emplace_back(
-        "the numbers are mostly zeros, so columns are only scaled down to lie within -1 and 1");
+    lines.emplace_back("the numbers are mostly zeros, so columns are only brought within -1 and 1");
   return lines;
 }
 

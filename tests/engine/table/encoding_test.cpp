@@ -10,6 +10,8 @@
 #include "engine/table/copies.h"
 #include "engine/table/folds.h"
 #include "engine/table/labels.h"
+#include "engine/table/table_model.h"
+#include "tests/support/files.h"
 #include "tests/support/refusal.h"
 
 namespace brood {
@@ -170,6 +172,21 @@ TEST(Encoding, KeepsTheZerosOfWordCountsWhateverTheFormat) {
   EXPECT_EQ(std::vector(rows.values.begin(), rows.values.begin() + 3), (std::vector<float>{0.25, -1, -1}));
 }
 
+TEST(Encoding, KeepsTheSpreadOfAColumnFarFromZeroAmongWordCounts) {
+  std::string text;
+  for (int row = 0; row < 20; ++row) {
+    text += std::to_string(row % 2) + " 1:" + std::to_string(2000 + row % 5) +
+            " 2:" + std::to_string(-90 - row % 5) + (row % 2 == 0 ? " 3:0.25" : " 3:0.5");
+    for (int column = 4 + row; column < 1004; column += 20) text += " " + std::to_string(column) + ":1";
+    text += '\n';
+  }
+  const DataTable table = parse(text);
+  const svm::Features rows = encode(fit(table), table, std::vector{3});
+  ASSERT_TRUE(rows.is_sparse());
+  EXPECT_EQ(std::vector(rows.values.begin(), rows.values.begin() + 4),
+            (std::vector<float>{0.75, -0.75, 0.5, 1}));
+}
+
 TEST(Encoding, StandardisesTheZerosThatANarrowSparseFileLeavesOut) {
   const DataTable table = parse("1 1:4 2:7\n2 2:7\n1 1:4 2:7\n2 2:7\n");
   EXPECT_EQ(encode(fit(table), table, all_rows(table)).values, (std::vector<float>{1, -1, 1, -1}));
@@ -191,6 +208,33 @@ TEST(Encoding, GivesInBatchesWhatItGivesAtOnce) {
   EXPECT_GT(batches, 1);
   EXPECT_EQ(values, encode(fit(table), table, all_rows(table)).values);
   EXPECT_EQ(notes, std::vector<std::string>{"blanks given the training mean: 6667 in feature 1"});
+}
+
+TEST(Encoding, CountsNamesAsAModelStoresThemAndAgainWhenRefitted) {
+  for (const auto& [letter, bytes] : {std::pair('\x01', 7), {'\\', 4}}) {
+    const std::string word(max_encoding_letters / bytes + 1, letter);
+    const DataTable table = parse("x,y\nu,a\nv,b\nu,a\n" + word + ",b\n", {.header = true});
+    const Encoding encoding = fit_encoding(table, 1, std::vector{0, 1, 2}, {});
+    EXPECT_TRUE(refuses([&] { refit_encoding(encoding, table, all_rows(table)); }, {"10 MB", "'x'"}));
+  }
+}
+
+TEST(Encoding, AtItsLimitsFitsTheHeaderOfAModel) {
+  constexpr int parts = 100;  // one is written
+  constexpr double longest = -1.2345678901234567e-100;
+  constexpr float longest_float = -1.2345678e-20F;
+  TableModel model{.machine = {.counts = {0, 0}}};
+  std::vector<EncodedColumn>& columns = model.encoding.columns;
+  columns.assign(max_table_columns / parts,
+                 {"n", ColumnRole::numeric, longest, longest, {}, {longest_float}, "u"});
+  columns.push_back({std::string(max_encoding_letters / parts, 'n'), ColumnRole::categorical});
+  columns.back().categories.resize(max_features / parts);
+  columns.back().blank_features.assign(max_features / parts, longest_float);
+  const TemporaryFolder folder;
+  write_table_model(folder / "model", model);
+  // Each class has two spellings, in which a letter takes up to 7 bytes, and each pair of classes a number.
+  constexpr int class_bytes = max_table_classes * (2 * 7 * max_class_letters + max_table_classes / 2 * 25);
+  EXPECT_LT(std::filesystem::file_size(folder / "model") * parts + class_bytes, 100'000'000);
 }
 
 TEST(Encoding, RefusesWhatPassesALimit) {
