@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <system_error>
+#include <vector>
 
 #include "engine/locked_file.h"
 #include "kernels/errors.h"
@@ -40,18 +41,22 @@ void write_file_atomically(const std::filesystem::path& path, std::string_view c
   }
 }
 
-std::string read_file(const std::filesystem::path& path) {
+std::string read_file(const std::filesystem::path& path, std::optional<int> most_megabytes) {
+  const auto within_limit = [&](std::size_t bytes) {
+    if (most_megabytes && bytes > *most_megabytes * std::size_t{1'000'000})
+      throw BadInput(fmt::format("{}: it is larger than the limit of {} MB", path.string(), *most_megabytes));
+    return bytes;
+  };
   try {
     const Descriptor file(path, O_RDONLY);
-    // One spare byte lets the last read see the end without growing the string. Pipes have no size.
-    std::string contents(std::filesystem::is_regular_file(path) ? std::filesystem::file_size(path) + 1 : 4096,
-                         '\0');
-    std::size_t size = 0;
-    while (const auto got = checked(::read(file.number(), contents.data() + size, contents.size() - size))) {
-      size += got;
-      if (size == contents.size()) contents.resize(2 * size);
+    std::string contents;
+    if (std::filesystem::is_regular_file(path))
+      contents.reserve(within_limit(std::filesystem::file_size(path)));
+    std::vector<char> block(1 << 16);
+    while (const auto got = checked(::read(file.number(), block.data(), block.size()))) {
+      within_limit(contents.size() + got);
+      contents.append(block.data(), got);
     }
-    contents.resize(size);
     return contents;
   } catch (const std::system_error& error) {
     throw BadInput(fmt::format("cannot read {}: {}", path.string(), error.code().message()));

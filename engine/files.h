@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -10,7 +11,8 @@ namespace brood {
 /// Throws std::system_error, naming the file, and leaves the old contents; BadInput for a device or a folder.
 void write_file_atomically(const std::filesystem::path& path, std::string_view contents);
 
-/// Throws BadInput, naming the file and the cause.
-std::string read_file(const std::filesystem::path& path);
+/// Also reads pipes. Throws BadInput, naming the file and the cause, without reading much past
+/// `most_megabytes`.
+std::string read_file(const std::filesystem::path& path, std::optional<int> most_megabytes = {});
 
 }  // namespace brood

@@ -3,9 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <nlohmann/json.hpp>
-
 #include "engine/hash.h"
+#include "engine/json.h"
 #include "ga/preparation.h"
 #include "ga/stored_data.h"
 
@@ -35,8 +34,7 @@ Facts image_facts(std::string kind, const std::filesystem::path& path, const Dat
       common_facts(std::move(kind), path, data_fingerprint(data), given, std::move(device_names), hardware);
   const ImageShape image = data.training->shape;
   facts["image"] = fmt::format("{}x{}x{}", image.channels, image.height, image.width);
-  facts["classes"] =
-      nlohmann::json(data.class_names).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  facts["classes"] = json_text(data.class_names);
   facts["audit"] = to_json(data.audit);
   facts["rules"] = share_rules(hardware);
   return facts;

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <nlohmann/json.hpp>
 
 #include "apps/kernel_benchmark.h"
 #include "apps/output.h"
-#include "engine/files.h"
+#include "apps/text_file.h"
+#include "engine/json.h"
 
 namespace brood {
 namespace {
@@ -22,7 +22,9 @@ struct KernelFile {
 };
 
 KernelFile read_kernel_file(const std::string& path, const std::string& cache) try {
-  const auto json = nlohmann::json::parse(read_file(path));
+  constexpr int most_megabytes = 100;
+  const std::string text = read_text_file(path, most_megabytes);
+  const auto json = at_place(path, [&] { return parse_json(text); });
   if (json.at("format") != kernel_benchmark_format) {
     throw BadInput(
         fmt::format("{} has format {} and this brood reads format {}; run `brood bench kernels --json` again",

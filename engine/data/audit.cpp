@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <array>
-#include <nlohmann/json.hpp>
 #include <span>
 
 #include "engine/data/parts.h"
+#include "engine/json.h"
 #include "engine/wording.h"
 
 namespace brood {
@@ -129,7 +129,7 @@ std::string to_json(const Audit& audit) {
                   {"validation_leaks", json_of(audit.validation_leaks)},
                   {"test_leaks", json_of(audit.test_leaks)},
                   {"findings", findings_of(audit)}};
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+  return json_text<Json>(json);
 }
 
 }  // namespace brood

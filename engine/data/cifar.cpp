@@ -77,13 +77,12 @@ std::vector<std::string> read_class_names(const DataFolder& folder, const Layout
     for (int label = 0; label < layout.classes; ++label) names.push_back(std::to_string(label));
     return names;
   }
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   constexpr std::int64_t most_bytes = 1 << 16;
   const std::filesystem::path path = folder.path / layout.names_file;
   const std::string text = folder.tree.read(path, 0, most_bytes);
   if (text.find('\0') != std::string::npos)
     refuse_data(path, "it is not UTF-8 text; save it as UTF-8, or remove it");
-  std::istringstream lines(text.substr(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0));
+  std::istringstream lines{std::string(without_byte_order_mark(text))};
   for (std::string line; std::getline(lines, line);) {
     if (!trimmed(line).empty()) names.emplace_back(trimmed(line));
   }

@@ -124,7 +124,7 @@ DataTable parse_table(std::string_view text, const std::string& source, const Ta
                     "CSV in UTF-8",
                     source));
   }
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  text = without_byte_order_mark(text);
   DataTable table{source};
   if (is_arff(text)) {
     read_arff(text, table);
@@ -140,10 +140,7 @@ DataTable parse_table(std::string_view text, const std::string& source, const Ta
 }
 
 DataTable read_table(const std::filesystem::path& path, const TableOptions& options) {
-  std::error_code unknown;
-  if (const std::uintmax_t bytes = std::filesystem::file_size(path, unknown); !unknown)
-    check_bytes(path.string(), bytes);
-  return parse_table(read_file(path), path.string(), options);
+  return parse_table(read_file(path, max_table_bytes / 1'000'000), path.string(), options);
 }
 
 std::optional<int> find_column(const DataTable& table, std::string_view name) {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <nlohmann/json.hpp>
 
+#include "engine/json.h"
 #include "engine/svm/checks.h"
 #include "engine/tensor_file.h"
 #include "kernels/errors.h"
@@ -123,7 +123,7 @@ svm::Features take_vectors(TensorFile& file, int features) {
 
 TableModel model_of(TensorFile file) {
   if (file.metadata["kind"] != "svm") throw BadInput("it does not hold a support vector machine");
-  const auto value = [&](const char* key) { return Json::parse(file.metadata[key]); };
+  const auto value = [&](const char* key) { return parse_json(file.metadata[key]); };
   TableModel model{value("encoding"), {value("classes"), value("class_categories")}};
   svm::Model& machine = model.machine;
   machine.setting = {value("C"), value("kernel")};

@@ -20,9 +20,7 @@ constexpr Text columns = "genome,status,accuracy,parameters,flops";
 constexpr Text space_prefix = "space.";
 constexpr Text training_prefix = "training.";
 constexpr std::int64_t max_cost = 1'000'000'000'000'000;
-constexpr std::uintmax_t max_bytes = 100'000'000;
-
-Text without_byte_order_mark(Text text) { return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text; }
+constexpr int max_megabytes = 100;
 
 class Reader {
  public:
@@ -65,7 +63,7 @@ class Reader {
     } else if (name == "classes") {
       table_.classes = parse_int(value, 2, 100'000);
     } else if (name == "genomes") {
-      genomes_ = parse_count(value, 1, max_bytes);
+      genomes_ = parse_count(value, 1, max_megabytes * 1'000'000);
     } else if (name.starts_with(space_prefix)) {
       search_settings().check(name.substr(space_prefix.size()), value);
       table_.space[std::string(name.substr(space_prefix.size()))] = value;
@@ -138,10 +136,7 @@ bool is_replay_table(const std::filesystem::path& path) {
 }
 
 ReplayTable read_replay_table(const std::filesystem::path& path) {
-  std::error_code unreadable;
-  if (std::filesystem::file_size(path, unreadable) > max_bytes && !unreadable)
-    throw BadInput(fmt::format("{}: larger than the limit of 100 MB", path.string()));
-  const std::string text = read_file(path);
+  const std::string text = read_file(path, max_megabytes);
   return at_place(path.string(), [&] { return Reader().read(text); });
 }
 
