@@ -39,23 +39,23 @@ find_package(tomlplusplus REQUIRED)
 add_executable(brood
   main.cpp
   comparison.cpp
-  genome_list.cpp
-  kernel_benchmark.cpp
   listed_evaluation.cpp
-  options.cpp
-  output.cpp
-  population_benchmark.cpp
   prediction.cpp
-  profile_tables.cpp
-  progress.cpp
-  replay_output.cpp
-  run_output.cpp
-  settings_file.cpp
-  svm_output.cpp
   table_prediction.cpp
-  text_file.cpp
-  trace.cpp
-  workload.cpp
+  bench/kernel_benchmark.cpp
+  bench/population_benchmark.cpp
+  bench/profile_tables.cpp
+  bench/workload.cpp
+  input/genome_list.cpp
+  input/options.cpp
+  input/settings_file.cpp
+  input/text_file.cpp
+  output/output.cpp
+  output/progress.cpp
+  output/replay_output.cpp
+  output/run_output.cpp
+  output/svm_output.cpp
+  output/trace.cpp
   ${command_sources}
   ${CMAKE_CURRENT_BINARY_DIR}/commands.cpp)
 target_link_libraries(brood PRIVATE brood_ga brood_report CLI11::CLI11 nlohmann_json::nlohmann_json)

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "ga/values.h"
+#include "ga/settings/values.h"
 
 namespace brood {
 

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "apps/options.h"
-#include "apps/progress.h"
+#include "apps/input/options.h"
+#include "apps/output/progress.h"
 #include "apps/report/report.h"
 #include "engine/files.h"
 #include "ga/compare/analysis.h"
-#include "ga/run_folder.h"
+#include "ga/store/run_folder.h"
 
 namespace brood {
 namespace {

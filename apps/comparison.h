@@ -1,7 +1,7 @@
 // What `brood compare search`, `brood compare svm` and the resuming of either have in common.
 #pragma once
 
-#include "apps/output.h"
+#include "apps/output/output.h"
 #include "ga/compare/run.h"
 
 namespace brood {

@@ -1,9 +1,9 @@
 #include "apps/listed_evaluation.h"
 
-#include "apps/genome_list.h"
-#include "apps/options.h"
-#include "ga/population_trainer.h"
-#include "ga/preparation.h"
+#include "apps/input/genome_list.h"
+#include "apps/input/options.h"
+#include "ga/network/population_trainer.h"
+#include "ga/network/preparation.h"
 
 namespace brood {
 

@@ -3,8 +3,8 @@
 #include "apps/command.h"
 #include "engine/data/data_set.h"
 #include "ga/hardware.h"
+#include "ga/network/settings.h"
 #include "ga/reporter.h"
-#include "ga/settings.h"
 
 namespace brood {
 

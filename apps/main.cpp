@@ -7,7 +7,7 @@
 #include <cstdio>
 
 #include "apps/command.h"
-#include "apps/printable.h"
+#include "apps/output/printable.h"
 #include "ga/version.h"
 #include "kernels/errors.h"
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "apps/output.h"
-#include "apps/progress.h"
+#include "apps/output/output.h"
+#include "apps/output/progress.h"
 #include "engine/files.h"
 #include "engine/table/libsvm_export.h"
 #include "ga/svm/settings.h"

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "engine/device_choice.h"
-#include "ga/values.h"
+#include "ga/settings/values.h"
 
 namespace brood {
 

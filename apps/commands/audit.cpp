@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "apps/options.h"
-#include "apps/output.h"
-#include "apps/progress.h"
-#include "ga/preparation.h"
+#include "apps/input/options.h"
+#include "apps/output/output.h"
+#include "apps/output/progress.h"
+#include "ga/network/preparation.h"
 
 namespace brood {
 namespace {

@@ -4,9 +4,9 @@
 #include <array>
 #include <cmath>
 
-#include "apps/kernel_benchmark.h"
-#include "apps/output.h"
-#include "apps/text_file.h"
+#include "apps/bench/kernel_benchmark.h"
+#include "apps/input/text_file.h"
+#include "apps/output/output.h"
 #include "engine/json.h"
 
 namespace brood {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "apps/kernel_benchmark.h"
-#include "apps/output.h"
-#include "apps/progress.h"
+#include "apps/bench/kernel_benchmark.h"
+#include "apps/output/output.h"
+#include "apps/output/progress.h"
 #include "engine/device_choice.h"
 #include "engine/profiling/shape_text.h"
 #include "kernels/op_names.h"

@@ -6,11 +6,11 @@
 #include <numeric>
 #include <set>
 
-#include "apps/options.h"
-#include "apps/output.h"
-#include "apps/progress.h"
-#include "ga/plan.h"
-#include "ga/population_trainer.h"
+#include "apps/input/options.h"
+#include "apps/output/output.h"
+#include "apps/output/progress.h"
+#include "ga/network/plan.h"
+#include "ga/network/population_trainer.h"
 
 namespace brood {
 namespace {

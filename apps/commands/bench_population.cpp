@@ -1,11 +1,11 @@
 #include <algorithm>
 
-#include "apps/genome_list.h"
-#include "apps/options.h"
-#include "apps/output.h"
-#include "apps/population_benchmark.h"
-#include "apps/progress.h"
-#include "apps/trace.h"
+#include "apps/bench/population_benchmark.h"
+#include "apps/input/genome_list.h"
+#include "apps/input/options.h"
+#include "apps/output/output.h"
+#include "apps/output/progress.h"
+#include "apps/output/trace.h"
 #include "engine/device_choice.h"
 
 namespace brood {

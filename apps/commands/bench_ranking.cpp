@@ -1,11 +1,11 @@
 #include <map>
 
 #include "apps/listed_evaluation.h"
-#include "apps/output.h"
-#include "apps/progress.h"
-#include "ga/final_training.h"
-#include "ga/preparation.h"
-#include "ga/ranks.h"
+#include "apps/output/output.h"
+#include "apps/output/progress.h"
+#include "ga/network/final_training.h"
+#include "ga/network/preparation.h"
+#include "ga/statistics/ranks.h"
 
 namespace brood {
 namespace {

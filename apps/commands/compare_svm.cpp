@@ -1,5 +1,5 @@
 #include "apps/comparison.h"
-#include "apps/options.h"
+#include "apps/input/options.h"
 #include "ga/svm/settings.h"
 
 namespace brood {

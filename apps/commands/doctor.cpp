@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 
-#include "apps/output.h"
+#include "apps/output/output.h"
 #include "engine/backends.h"
 #include "engine/data/data_set.h"
 #include "engine/device_choice.h"
-#include "ga/resident_data.h"
+#include "ga/network/resident_data.h"
 #include "ga/version.h"
 
 namespace brood {

@@ -1,6 +1,6 @@
-#include "apps/options.h"
-#include "apps/output.h"
-#include "ga/plan.h"
+#include "apps/input/options.h"
+#include "apps/output/output.h"
+#include "ga/network/plan.h"
 
 namespace brood {
 namespace {

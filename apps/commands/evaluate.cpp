@@ -1,7 +1,7 @@
 #include "apps/listed_evaluation.h"
-#include "apps/output.h"
-#include "apps/progress.h"
-#include "ga/sitting.h"
+#include "apps/output/output.h"
+#include "apps/output/progress.h"
+#include "ga/store/sitting.h"
 
 namespace brood {
 namespace {

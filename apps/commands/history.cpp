@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "apps/output.h"
-#include "apps/pareto_option.h"
-#include "apps/svm_output.h"
+#include "apps/input/pareto_option.h"
+#include "apps/output/output.h"
+#include "apps/output/svm_output.h"
 #include "ga/compare/record.h"
 
 namespace brood {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "apps/output.h"
+#include "apps/output/output.h"
+#include "apps/output/progress.h"
 #include "apps/prediction.h"
-#include "apps/progress.h"
 #include "apps/table_prediction.h"
 #include "engine/data/image_files.h"
 

@@ -1,10 +1,10 @@
 #include <map>
 
-#include "apps/options.h"
-#include "apps/population_benchmark.h"
-#include "apps/profile_tables.h"
-#include "apps/progress.h"
-#include "apps/trace.h"
+#include "apps/bench/population_benchmark.h"
+#include "apps/bench/profile_tables.h"
+#include "apps/input/options.h"
+#include "apps/output/progress.h"
+#include "apps/output/trace.h"
 #include "engine/device_choice.h"
 #include "kernels/op_names.h"
 

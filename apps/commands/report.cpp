@@ -1,6 +1,6 @@
 #include "apps/report/report.h"
 
-#include "apps/output.h"
+#include "apps/output/output.h"
 
 namespace brood {
 namespace {

@@ -1,8 +1,8 @@
 #include "apps/comparison.h"
-#include "apps/options.h"
-#include "apps/replay_output.h"
-#include "apps/run_output.h"
-#include "apps/svm_output.h"
+#include "apps/input/options.h"
+#include "apps/output/replay_output.h"
+#include "apps/output/run_output.h"
+#include "apps/output/svm_output.h"
 
 namespace brood {
 namespace {

@@ -1,7 +1,7 @@
-#include "apps/options.h"
-#include "apps/replay_output.h"
-#include "apps/run_output.h"
-#include "apps/trace.h"
+#include "apps/input/options.h"
+#include "apps/output/replay_output.h"
+#include "apps/output/run_output.h"
+#include "apps/output/trace.h"
 
 namespace brood {
 namespace {

@@ -1,7 +1,7 @@
 #include <set>
 
-#include "apps/options.h"
-#include "apps/replay_output.h"
+#include "apps/input/options.h"
+#include "apps/output/replay_output.h"
 
 namespace brood {
 namespace {

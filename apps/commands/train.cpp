@@ -1,6 +1,6 @@
-#include "apps/options.h"
-#include "apps/pareto_option.h"
-#include "apps/run_output.h"
+#include "apps/input/options.h"
+#include "apps/input/pareto_option.h"
+#include "apps/output/run_output.h"
 
 namespace brood {
 namespace {

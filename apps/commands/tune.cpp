@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
-#include "apps/options.h"
-#include "apps/output.h"
+#include "apps/input/options.h"
+#include "apps/output/output.h"
 #include "engine/device_choice.h"
 
 namespace brood {

@@ -8,7 +8,7 @@
 #include "apps/report/run_cards.h"
 #include "apps/report/search_cards.h"
 #include "ga/compare/analysis.h"
-#include "ga/sitting.h"
+#include "ga/store/sitting.h"
 
 namespace brood::report {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "apps/report/search_cards.h"
-#include "ga/pareto.h"
+#include "ga/genetic/pareto.h"
 
 namespace brood::report {
 

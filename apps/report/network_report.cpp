@@ -9,9 +9,9 @@
 #include "apps/report/parts/matrix.h"
 #include "apps/report/parts/wording.h"
 #include "apps/report/run_cards.h"
-#include "ga/settings.h"
-#include "ga/sitting.h"
-#include "ga/values.h"
+#include "ga/network/settings.h"
+#include "ga/settings/values.h"
+#include "ga/store/sitting.h"
 
 namespace brood::report {
 namespace {

@@ -5,7 +5,7 @@
 #include "apps/report/network_cards.h"
 #include "apps/report/parts/wording.h"
 #include "apps/report/run_cards.h"
-#include "ga/sitting.h"
+#include "ga/store/sitting.h"
 
 namespace brood::report {
 

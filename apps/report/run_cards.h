@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "apps/report/parts/page.h"
-#include "ga/run_store.h"
+#include "ga/store/run_store.h"
 
 namespace brood::report {
 

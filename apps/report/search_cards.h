@@ -8,7 +8,7 @@
 
 #include "apps/report/parts/chart.h"
 #include "apps/report/parts/page.h"
-#include "ga/run_store.h"
+#include "ga/store/run_store.h"
 
 namespace brood::report {
 

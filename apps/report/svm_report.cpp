@@ -7,9 +7,9 @@
 #include "apps/report/parts/matrix.h"
 #include "apps/report/parts/wording.h"
 #include "apps/report/run_cards.h"
+#include "ga/settings/values.h"
 #include "ga/svm/run_record.h"
 #include "ga/svm/settings.h"
-#include "ga/values.h"
 
 namespace brood::report {
 namespace {

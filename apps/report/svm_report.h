@@ -1,7 +1,7 @@
 #pragma once
 
 #include "apps/report/parts/page.h"
-#include "ga/run_store.h"
+#include "ga/store/run_store.h"
 
 namespace brood::report {
 

@@ -11,6 +11,7 @@
 #include "engine/hash.h"
 #include "engine/table/formats.h"
 #include "engine/table/numbers.h"
+#include "engine/text.h"
 #include "kernels/errors.h"
 
 namespace brood {

@@ -1,6 +1,6 @@
 // A short search through brood's library. Usage: search DATA FOLDER
 #include <apps/report/report.h>
-#include <ga/run.h>
+#include <ga/network/run.h>
 
 #include <iostream>
 

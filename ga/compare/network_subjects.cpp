@@ -2,12 +2,12 @@
 #include <algorithm>
 
 #include "ga/compare/subject.h"
-#include "ga/image_run.h"
-#include "ga/plan.h"
-#include "ga/population_trainer.h"
-#include "ga/preparation.h"
+#include "ga/network/image_run.h"
+#include "ga/network/plan.h"
+#include "ga/network/population_trainer.h"
+#include "ga/network/preparation.h"
 #include "ga/replay/search.h"
-#include "ga/stored_data.h"
+#include "ga/store/stored_data.h"
 #include "kernels/errors.h"
 
 namespace brood {

@@ -5,9 +5,9 @@
 
 #include <limits>
 
-#include "ga/settings.h"
+#include "ga/network/settings.h"
+#include "ga/settings/values.h"
 #include "ga/svm/settings.h"
-#include "ga/values.h"
 
 namespace brood {
 namespace {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "ga/compare/variants.h"
-#include "ga/run_store.h"
+#include "ga/store/run_store.h"
 
 namespace brood {
 

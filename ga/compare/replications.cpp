@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "engine/hash.h"
-#include "ga/allowance.h"
 #include "ga/compare/lockstep.h"
+#include "ga/genetic/allowance.h"
 
 namespace brood {
 namespace {

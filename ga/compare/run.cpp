@@ -6,8 +6,8 @@
 
 #include "ga/compare/replications.h"
 #include "ga/replay/table.h"
-#include "ga/stored_data.h"
-#include "ga/values.h"
+#include "ga/settings/values.h"
+#include "ga/store/stored_data.h"
 
 namespace brood {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ga/compare/record.h"
-#include "ga/run.h"
+#include "ga/network/run.h"
 
 namespace brood {
 

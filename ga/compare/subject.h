@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "ga/compare/run.h"
-#include "ga/sitting.h"
+#include "ga/store/sitting.h"
 
 namespace brood {
 

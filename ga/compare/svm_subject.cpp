@@ -9,7 +9,7 @@
 
 #include "engine/svm/task_pool.h"
 #include "ga/compare/subject.h"
-#include "ga/stored_data.h"
+#include "ga/store/stored_data.h"
 #include "ga/svm/cross_validator.h"
 #include "ga/svm/search.h"
 #include "ga/svm/summary.h"

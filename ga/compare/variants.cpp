@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "ga/values.h"
+#include "ga/settings/values.h"
 
 namespace brood {
 namespace {

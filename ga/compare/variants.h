@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "ga/setting_table.h"
+#include "ga/settings/setting_table.h"
 
 namespace brood {
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "ga/network_species.h"
+#include "ga/network/species.h"
 
 namespace brood {
 

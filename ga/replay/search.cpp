@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include "ga/allowance.h"
-#include "ga/plan.h"
-#include "ga/sitting.h"
-#include "ga/stored_data.h"
-#include "ga/values.h"
+#include "ga/genetic/allowance.h"
+#include "ga/network/plan.h"
+#include "ga/settings/values.h"
+#include "ga/store/sitting.h"
+#include "ga/store/stored_data.h"
 
 namespace brood {
 namespace {

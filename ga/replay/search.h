@@ -1,8 +1,8 @@
 // A search that looks its fitness up in a replay table. It trains nothing, so it has no race and no model.
 #pragma once
 
+#include "ga/network/run.h"
 #include "ga/replay/table.h"
-#include "ga/run.h"
 
 namespace brood {
 

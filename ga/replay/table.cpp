@@ -7,7 +7,7 @@
 
 #include "engine/files.h"
 #include "engine/hash.h"
-#include "ga/values.h"
+#include "ga/settings/values.h"
 
 namespace brood {
 namespace {

@@ -6,8 +6,8 @@
 #include <map>
 #include <string>
 
-#include "ga/individual.h"
-#include "ga/settings.h"
+#include "ga/genetic/individual.h"
+#include "ga/network/settings.h"
 
 namespace brood {
 

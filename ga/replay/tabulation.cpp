@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "engine/files.h"
-#include "ga/image_run.h"
-#include "ga/plan.h"
-#include "ga/population_trainer.h"
-#include "ga/preparation.h"
+#include "ga/network/image_run.h"
+#include "ga/network/plan.h"
+#include "ga/network/population_trainer.h"
+#include "ga/network/preparation.h"
 #include "ga/replay/enumeration.h"
 #include "kernels/errors.h"
 

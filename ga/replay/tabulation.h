@@ -1,8 +1,8 @@
 // Makes a replay table by training every genome of a space once, in a folder, so that it can be resumed.
 #pragma once
 
+#include "ga/network/run.h"
 #include "ga/replay/table.h"
-#include "ga/run.h"
 
 namespace brood {
 

@@ -6,8 +6,8 @@
 #include <set>
 #include <stdexcept>
 
-#include "ga/ranks.h"
 #include "ga/statistics/distributions.h"
+#include "ga/statistics/ranks.h"
 
 namespace brood {
 namespace {

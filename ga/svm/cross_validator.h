@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "ga/final_result.h"
-#include "ga/sitting.h"
+#include "ga/store/final_result.h"
+#include "ga/store/sitting.h"
 #include "ga/svm/settings.h"
 
 namespace brood {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "ga/sitting.h"
+#include "ga/store/sitting.h"
 #include "ga/svm/inputs.h"
 
 namespace brood {

@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "ga/sitting.h"
+#include "ga/store/sitting.h"
 #include "ga/svm/cross_validator.h"
 #include "ga/svm/final_model.h"
 #include "ga/svm/inputs.h"

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <string>
 
-#include "ga/run.h"
+#include "ga/store/sitting.h"
 #include "ga/svm/run_record.h"
 
 namespace brood {

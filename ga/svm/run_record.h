@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "ga/run_store.h"
+#include "ga/store/run_store.h"
 #include "ga/svm/space.h"
 
 namespace brood {

@@ -1,7 +1,7 @@
 // A search for a support vector machine's settings. It knows neither data nor a run's folder.
 #pragma once
 
-#include "ga/evolve.h"
+#include "ga/genetic/evolve.h"
 #include "ga/svm/settings.h"
 
 namespace brood {

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "ga/values.h"
+#include "ga/settings/values.h"
 
 namespace brood {
 namespace {

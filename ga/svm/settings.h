@@ -8,8 +8,8 @@
 
 #include "engine/svm/solver.h"
 #include "engine/table/encoding.h"
-#include "ga/evolve.h"
-#include "ga/setting_table.h"
+#include "ga/genetic/evolve.h"
+#include "ga/settings/setting_table.h"
 #include "ga/svm/species.h"
 
 namespace brood {

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <span>
 
-#include "ga/values.h"
+#include "ga/settings/values.h"
 
 namespace brood {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include "ga/individual.h"
-#include "ga/species.h"
+#include "ga/genetic/individual.h"
+#include "ga/genetic/species.h"
 #include "ga/svm/space.h"
 
 namespace brood {

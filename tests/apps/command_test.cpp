@@ -6,8 +6,8 @@
 
 #include "engine/files.h"
 #include "engine/model_file.h"
-#include "ga/run_store.h"
-#include "ga/values.h"
+#include "ga/settings/values.h"
+#include "ga/store/run_store.h"
 #include "tests/apps/process.h"
 #include "tests/support/tiny_runs.h"
 

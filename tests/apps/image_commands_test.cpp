@@ -5,7 +5,7 @@
 
 #include "engine/files.h"
 #include "engine/model_file.h"
-#include "ga/run_store.h"
+#include "ga/store/run_store.h"
 #include "tests/apps/process.h"
 #include "tests/support/image_folders.h"
 #include "tests/support/tiny_runs.h"

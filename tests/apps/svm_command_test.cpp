@@ -10,10 +10,10 @@
 #include "engine/files.h"
 #include "engine/table/folds.h"
 #include "engine/tensor_file.h"
-#include "ga/random_stream.h"
+#include "ga/genetic/random_stream.h"
+#include "ga/settings/values.h"
 #include "ga/svm/problem.h"
 #include "ga/svm/run_record.h"
-#include "ga/values.h"
 #include "tests/apps/process.h"
 #include "tests/support/tiny_runs.h"
 

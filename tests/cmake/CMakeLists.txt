@@ -6,10 +6,11 @@ add_layer_test(DependOneWay ${PROJECT_SOURCE_DIR})
 
 set(tangled ${CMAKE_CURRENT_BINARY_DIR}/tangled)
 file(WRITE ${tangled}/engine/a.cpp "#include \"ga/b.h\"\n")
+file(WRITE ${tangled}/ga/genetic/b.h "#include \"ga/svm/space.h\"\n")
 file(WRITE ${tangled}/kernels/c.h "#include <cuda_fp16.h>\n")
 add_layer_test(ATangleIsCaught ${tangled})
 set_tests_properties(Layers.ATangleIsCaught PROPERTIES
-  PASS_REGULAR_EXPRESSION "engine/a.cpp reaches out.*kernels/c.h is public")
+  PASS_REGULAR_EXPRESSION "engine/a.cpp reaches out.*ga/genetic/b.h reaches out.*kernels/c.h is public")
 
 if(BROOD_INSTALL AND NOT BROOD_PORTABLE)
   add_executable(search_example ${PROJECT_SOURCE_DIR}/examples/search/search.cpp)

@@ -96,7 +96,7 @@ def test_as_a_subproject_it_adds_no_tests_and_leaves_the_parents_flags_alone(tmp
     flags = {Path(entry["file"]): shlex.split(entry["command"])[1:-4] for entry in entries}
     assert flags[tmp_path / "own.cpp"] == []
     assert {flag[:2] for flag in flags[ROOT / "examples/search/search.cpp"]} == {"-D", "-I", "-s"}
-    assert "-O2" in flags[ROOT / "ga/run.cpp"]
+    assert "-O2" in flags[ROOT / "ga/network/run.cpp"]
     assert not [file for file in flags if file.is_relative_to(ROOT / "tests")]
     assert "Total Tests: 0" in run("ctest", "--show-only", cwd=tmp_path)
     run("cmake", "--install", tmp_path, "--prefix", tmp_path / "prefix")

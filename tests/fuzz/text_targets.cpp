@@ -7,8 +7,8 @@
 #include "engine/table/encoding.h"
 #include "engine/table/labels.h"
 #include "ga/replay/table.h"
+#include "ga/settings/values.h"
 #include "ga/svm/settings.h"
-#include "ga/values.h"
 #include "tests/fuzz/target.h"
 
 namespace brood::fuzz {

@@ -6,7 +6,7 @@
 #include <barrier>
 #include <latch>
 
-#include "ga/cost.h"
+#include "ga/network/cost.h"
 #include "kernels/errors.h"
 
 namespace brood {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "apps/report/parts/page.h"
-#include "ga/final_result.h"
+#include "ga/store/final_result.h"
 
 namespace brood::report {
 

@@ -2,10 +2,10 @@
 
 #include <atomic>
 
-#include "ga/allowance.h"
 #include "ga/compare/analysis.h"
 #include "ga/compare/lockstep.h"
 #include "ga/compare/run.h"
+#include "ga/genetic/allowance.h"
 #include "ga/svm/search.h"
 #include "tests/support/files.h"
 #include "tests/support/refusal.h"

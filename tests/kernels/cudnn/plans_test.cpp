@@ -8,9 +8,9 @@
 #include <set>
 
 #include "engine/program/program.h"
-#include "ga/evolve.h"
-#include "ga/network_species.h"
-#include "ga/plan.h"
+#include "ga/genetic/evolve.h"
+#include "ga/network/plan.h"
+#include "ga/network/species.h"
 
 namespace brood::cudnn {
 namespace {

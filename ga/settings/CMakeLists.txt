@@ -1,0 +1,2 @@
+target_sources(brood_ga PRIVATE
+  setting_table.cpp values.cpp)
