@@ -63,6 +63,5 @@ target_link_libraries(brood PRIVATE brood_ga brood_report CLI11::CLI11 nlohmann_
 if(NOT BROOD_PORTABLE)
   target_link_libraries(brood PRIVATE tomlplusplus::tomlplusplus)
 endif()
-# Large templates that run once: optimising them would only slow the build.
 set_source_files_properties(main.cpp output.cpp settings_file.cpp profile_tables.cpp commands/bench_compare.cpp
-  commands/bench_kernels.cpp commands/profile.cpp PROPERTIES COMPILE_OPTIONS -O0)
+  commands/bench_kernels.cpp commands/profile.cpp PROPERTIES COMPILE_OPTIONS ${BROOD_RUNS_ONCE})

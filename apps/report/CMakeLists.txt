@@ -8,5 +8,4 @@ add_library(brood_report STATIC
   parts/chart.cpp parts/markup.cpp parts/matrix.cpp parts/page.cpp parts/scale.cpp parts/thumbnail.cpp
   parts/wording.cpp ${CMAKE_CURRENT_BINARY_DIR}/style.cpp)
 target_link_libraries(brood_report PUBLIC brood_ga PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
-# It runs once, for a moment: optimising it would only slow the build.
-target_compile_options(brood_report PRIVATE -O0)
+target_compile_options(brood_report PRIVATE ${BROOD_RUNS_ONCE})

@@ -7,4 +7,4 @@ target_link_libraries(brood_svm_peer PUBLIC brood_engine PRIVATE ${BROOD_LIBSVM}
 
 add_executable(brood_svm_bench main.cpp measurements.cpp)
 target_link_libraries(brood_svm_bench PRIVATE brood_svm_peer brood_table brood_devices CLI11::CLI11)
-target_compile_options(brood_svm_bench PRIVATE -O0)  # The work is done in the libraries.
+target_compile_options(brood_svm_bench PRIVATE ${BROOD_RUNS_ONCE})

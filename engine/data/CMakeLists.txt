@@ -8,8 +8,7 @@ target_sources(brood_engine PRIVATE
   arrays.cpp audit.cpp byte_stream.cpp cifar.cpp class_folders.cpp copies.cpp data_set.cpp file_tree.cpp
   folder_layout.cpp formats.cpp host.cpp idx.cpp image_files.cpp mirroring.cpp npy.cpp parts.cpp split.cpp)
 target_link_libraries(brood_engine PRIVATE brood_machine brood_pictures)
-# Large templates that run once.
-set_source_files_properties(audit.cpp TARGET_DIRECTORY brood_engine PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(audit.cpp TARGET_DIRECTORY brood_engine PROPERTIES COMPILE_OPTIONS ${BROOD_RUNS_ONCE})
 
 if(BROOD_PORTABLE)
   target_sources(brood_pictures PRIVATE codecs/left_out.cpp)

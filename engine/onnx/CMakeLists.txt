@@ -15,6 +15,6 @@ add_dependencies(brood_onnx brood_onnx_messages)
 target_include_directories(brood_onnx SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(brood_onnx PUBLIC brood_inference brood_table PRIVATE protobuf::libprotobuf-lite)
 
-# In a namespace of its own, so that a program can link both brood and ONNX. The code runs once.
+# In a namespace of its own, so that a program can link both brood and ONNX.
 set_source_files_properties(onnx_graph.cpp ${generated_source} PROPERTIES
-  COMPILE_DEFINITIONS onnx=brood_onnx COMPILE_OPTIONS -O0)
+  COMPILE_DEFINITIONS onnx=brood_onnx COMPILE_OPTIONS ${BROOD_RUNS_ONCE})

@@ -11,7 +11,7 @@
 #include "engine/device_choice.h"
 #include "engine/files.h"
 #include "ga/compare/run.h"
-#include "ga/speed.h"
+#include "ga/network/speed.h"
 #include "ga/svm/run.h"
 #include "tests/support/refusal.h"
 #include "tests/support/tiny_runs.h"
