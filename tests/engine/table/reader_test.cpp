@@ -187,7 +187,7 @@ TEST(TableReader, RefusesAFileOverTheLimitUnread) {
   const TemporaryFolder folder;
   folder.write("t.csv", "");
   std::filesystem::resize_file(folder / "t.csv", max_table_bytes + 1);
-  EXPECT_TRUE(refuses([&] { read_table(folder / "t.csv"); }, {"limit of 2 GB"}));
+  EXPECT_TRUE(refuses([&] { read_table(folder / "t.csv"); }, {"limit of 2000 MB"}));
 }
 
 TEST(TableReader, GivesAWholeTableOrARefusalForMangledFiles) {
