@@ -76,8 +76,12 @@ int choose_label(const DataTable& table, std::string_view choice) {
     throw BadInput(fmt::format("{}: it has one column; a label and a feature are needed", table.source));
   if (table.rows() == 1)
     throw BadInput(fmt::format("{}: it has only a header, or one row; add rows of data", table.source));
+  if (table.format == TableFormat::libsvm) {
+    if (choice.empty() || chosen_column(table, choice) == 0) return 0;
+    throw BadInput(fmt::format(
+        "{}: the label of a LIBSVM file is the first value of each row; leave out --label", table.source));
+  }
   if (!choice.empty()) return chosen_column(table, choice);
-  if (table.format == TableFormat::libsvm) return 0;
   std::vector<std::optional<int>> candidates;
   for (const char* name : {"label", "class", "target", "outcome", "diagnosis", "species"})
     candidates.push_back(find_column(table, name));

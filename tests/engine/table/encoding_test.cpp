@@ -276,6 +276,12 @@ TEST(Labels, AreFoundByNameOrPlace) {
   EXPECT_TRUE(refuses([] { choose_label(parse("x,y\n"), ""); }, {"only a header"}));
 }
 
+TEST(Labels, AreNeverAFeatureOfALibsvmFile) {
+  const DataTable table = parse("1 1:1 2:5\n2 1:2 2:6\n1 1:2 2:7\n2 1:1 2:8\n");
+  for (const char* choice : {"", "1", "label"}) EXPECT_EQ(choose_label(table, choice), 0);
+  EXPECT_TRUE(refuses([&] { choose_label(table, "2"); }, {"LIBSVM", "leave out --label"}));
+}
+
 TEST(Labels, JoinSpellingsOfANumberAndSkipBlanks) {
   const DataTable table = parse("1,10\n2,+2\n3,2.0\n4,\n5,1e1\n6,NA\n");
   Classes classes = find_classes(table, 1);
