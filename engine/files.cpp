@@ -1,6 +1,7 @@
 #include "engine/files.h"
 
 #include <fmt/format.h>
+#include <sys/stat.h>
 
 #include <system_error>
 #include <vector>
@@ -21,6 +22,17 @@ void sync_folder(const fs::path& folder) {
     throw std::system_error(errno, std::generic_category());
 }
 
+/// Gives the successor the file's owner, group and mode, as far as this user and file system can. Throws if
+/// the file is write-protected, which a rename would ignore.
+void inherit_access(const fs::path& file, int successor) {
+  struct stat old {};
+  if (::stat(file.c_str(), &old) != 0) return;
+  checked(::access(file.c_str(), W_OK));
+  const bool same_group = ::fchown(successor, old.st_uid, old.st_gid) == 0 ||
+                          ::fchown(successor, static_cast<uid_t>(-1), old.st_gid) == 0;
+  ::fchmod(successor, old.st_mode & (same_group ? ACCESSPERMS : S_IRWXU | S_IRWXO));
+}
+
 }  // namespace
 
 void write_file_atomically(const std::filesystem::path& path, std::string_view contents) {
@@ -32,6 +44,7 @@ void write_file_atomically(const std::filesystem::path& path, std::string_view c
     // A fixed name, so that the next write replaces what a killed process left behind.
     const LockedFile partial(target.string() + ".partial", LockedFile::IfHeld::wait);
     checked(::ftruncate(partial.descriptor().number(), 0));
+    inherit_access(target, partial.descriptor().number());
     partial.descriptor().write(contents);
     checked(::fsync(partial.descriptor().number()));
     fs::rename(partial.path(), target);

@@ -143,5 +143,11 @@ def test_a_read_only_run_can_be_read(brood):
     assert [brood.run(line, preexec_fn=obey_permissions).stdout for line in readers] == expected
     brood.run("report kept --out page.html", preexec_fn=obey_permissions)
     assert brood.text("page.html") == brood.text("kept/report.html")
-    for writer, status in [("resume kept", 2), (f"svm {MACHINES} --out kept/new", 2), ("report kept", 1)]:
+    (brood.folder / "page.html").chmod(0o444)
+    for writer, status in [
+        ("resume kept", 2),
+        (f"svm {MACHINES} --out kept/new", 2),
+        ("report kept", 1),
+        ("report kept --out page.html", 1),
+    ]:
         assert "Permission denied" in brood.run(writer, status=status, preexec_fn=obey_permissions).stderr

@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <future>
@@ -25,6 +26,24 @@ TEST(AtomicWrite, ReplacesTheFileAndWhatAKilledWriterLeft) {
   write_file_atomically(folder / "a", "n\0w"s);
   EXPECT_EQ(read_file(folder / "a"), "n\0w"s);
   EXPECT_FALSE(std::filesystem::exists(folder / "a.partial"));
+}
+
+TEST(AtomicWrite, KeepsWhoMayReadTheFile) {
+  const TemporaryFolder folder;
+  const std::filesystem::path file = folder.write("a", "old");
+  const bool is_root = geteuid() == 0;  // No one else can give a file away.
+  const uid_t owner = is_root ? 1 : geteuid();
+  const gid_t group = is_root ? 2 : getegid();
+  ASSERT_EQ(chown(file.c_str(), owner, group), 0);
+  for (const mode_t mode : {0600, 0664}) {
+    ASSERT_EQ(chmod(file.c_str(), mode), 0);
+    write_file_atomically(file, "new");
+    struct stat status {};
+    ASSERT_EQ(stat(file.c_str(), &status), 0);
+    EXPECT_EQ(status.st_mode & ACCESSPERMS, mode);
+    EXPECT_EQ(status.st_uid, owner);
+    EXPECT_EQ(status.st_gid, group);
+  }
 }
 
 TEST(AtomicWrite, AFullDiskKeepsTheOldContents) {
