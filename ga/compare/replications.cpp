@@ -143,10 +143,8 @@ class HeatRun {
     const Evaluation ended = evaluation_of(order.search, order.genome);
     known_.at(ended) = score;
     if (heat_->scores_are_free()) return;
-    store_.together([&] {
-      store_.add_score(ended.first, ended.second, score);
-      clock_.charge("searches");
-    });
+    clock_.charge("searches");
+    store_.add_score(ended.first, ended.second, score);
   }
 
   void report(double spent) {

@@ -21,6 +21,8 @@ namespace fs = std::filesystem;
 
 constexpr std::int64_t application_id = 0x42524F44;  // "BROD"
 constexpr std::int64_t format_version = 1;
+/// An evaluation of this length is worth a commit of its own, however slow the disk has been.
+constexpr double long_evaluation_seconds = 10;
 
 // clang-format off
 constexpr std::array schema{
@@ -175,6 +177,7 @@ void RunStore::add_score(const std::string& conditions, const std::string& genom
   write("INSERT INTO evaluations VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         {conditions, genome, to_string(score.status), score.fitness, score.loss, score.parameters,
          score.flops, std::optional(score.seconds), score.cause, score.accuracy, score.latency});
+  if (score.seconds >= long_evaluation_seconds) commit();
 }
 
 void RunStore::add_newborn(const std::string& conditions, const Population& newborn) {
@@ -327,15 +330,14 @@ void RunStore::set_result(const FinalResult& result) {
 bool RunStore::has_model() {
   const auto files = database_.run("SELECT name, digest FROM files");
   const auto is_there = [&](const Database::Row& file) { return fs::exists(folder_ / file.text(0)); };
-  if (files.empty() || !std::ranges::all_of(files, is_there)) return false;
   for (const Database::Row& file : files) {
     const fs::path path = folder_ / file.text(0);
-    if (digest_of(path) == file.text(1)) continue;
+    if (!is_there(file) || digest_of(path) == file.text(1)) continue;
     throw BadInput(fmt::format(
         "{} is damaged or was replaced; move it away, and `brood resume` will train the model again",
         path.string()));
   }
-  return true;
+  return !files.empty() && std::ranges::all_of(files, is_there);
 }
 
 }  // namespace brood

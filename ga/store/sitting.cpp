@@ -62,6 +62,8 @@ void extend(RunStore& store, int generations, const SettingValues& other) {
     throw BadInput(fmt::format("--generations is the new total, and this search has already begun {}",
                                store.generations_begun()));
   }
+  // A longer search may overwrite the model, so one that the user replaced is refused now.
+  if (store.settings().at("generations") != std::to_string(generations)) store.has_model();
   store.together([&] {
     for (const auto& [name, value] : other) store.set_setting(name, value);
     store.set_setting("generations", std::to_string(generations));

@@ -403,6 +403,32 @@ TEST_F(Runs, ADamagedModelIsNamedAndAMissingOneIsTrainedAgain) {
   }
 }
 
+TEST_F(Runs, AReplacedModelIsNeverOverwritten) {
+  search("run");
+  folder.write("run/model.onnx", "mine");
+  EXPECT_TRUE(refuses(
+      [&] {
+        resume_run({folder / "run", {}, 9}, hardware(), silent);
+      },
+      {"model.onnx", "replaced"}));
+  EXPECT_EQ(RunStore(folder / "run").fact("extended"), "");
+  std::filesystem::remove(folder / "run/model.safetensors");
+  EXPECT_TRUE(refuses([&] { resume("run"); }, {"model.onnx", "replaced"}));
+  EXPECT_TRUE(read_file(folder / "run/model.onnx") == "mine");
+}
+
+TEST(RunStore, ALongEvaluationDoesNotWaitForTheNextChange) {
+  const TemporaryFolder folder;
+  RunStore store = RunStore::create(folder.path(), {}, {}, {});
+  // Commits in a row soon use up their share of the time.
+  for (int turn = 0; turn < 20; ++turn) {
+    store.add_seconds("search", 1);
+    store.commit();
+  }
+  store.add_score("conditions", "C8x1", {.seconds = 3600});
+  EXPECT_TRUE(RunStore(folder.path()).find_score("conditions", "C8x1").has_value());
+}
+
 TEST(RunStore, WaitingChangesAreHiddenFromReadersAndDoNotHoldThemUp) {
   const TemporaryFolder folder;
   RunStore store = RunStore::create(folder.path(), {{"kind", "old"}}, {}, {});
