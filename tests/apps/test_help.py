@@ -5,31 +5,12 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from command_help import help_texts, option_names, part
 
 
 @pytest.fixture(scope="module")
-def brood(request):
-    program = request.config.getoption("--binaries") / "brood"
-    return lambda *words: subprocess.run([program, *words], capture_output=True, text=True, check=True).stdout
-
-
-def part(text: str, heading: str) -> list[str]:
-    """The entries under a heading, each with its further lines."""
-    found = re.search(rf"^{heading}:\n((?: .*\n)+)", text, re.MULTILINE)
-    return re.split(r"\n  (?=\S)", found[1].strip()) if found else []
-
-
-@pytest.fixture(scope="module")
-def helps(brood) -> dict[str, str]:
-    def collect(words):
-        text = brood(*words, "--help")
-        yield " ".join(["brood", *words]), text
-        for entry in part(text, "Subcommands"):
-            yield from collect([*words, entry.split()[0]])
-
-    found = dict(collect([]))
-    assert {"brood", "brood search", "brood report", "brood bench population"} <= found.keys()
-    return found
+def helps(request) -> dict[str, str]:
+    return help_texts(request.config.getoption("--binaries") / "brood")
 
 
 def test_every_command_has_examples_with_options_that_exist(helps):
@@ -44,8 +25,7 @@ def test_every_command_has_examples_with_options_that_exist(helps):
                 )
                 if named:
                     assert not part(helps[named], "Subcommands"), call
-                    options = {entry.split()[0] for entry in part(helps[named], "Options")}
-                    assert set(re.findall(r" (--\S+)", call)) <= options, call
+                    assert set(re.findall(r" (--\S+)", call)) <= option_names(helps[named]), call
 
 
 def test_every_option_with_a_value_is_required_or_shows_its_default(helps):
@@ -58,6 +38,9 @@ def test_every_option_with_a_value_is_required_or_shows_its_default(helps):
     assert silent == []
 
 
-def test_the_version_is_the_projects(brood):
+def test_the_version_is_the_projects(request):
+    printed = subprocess.check_output(
+        [request.config.getoption("--binaries") / "brood", "--version"], text=True
+    )
     project = (Path(__file__).resolve().parents[2] / "CMakeLists.txt").read_text()
-    assert brood("--version") == "brood {}\n".format(re.search(r"brood VERSION (\S+)", project)[1])
+    assert printed == "brood {}\n".format(re.search(r"brood VERSION (\S+)", project)[1])
