@@ -63,5 +63,5 @@ target_link_libraries(brood PRIVATE brood_ga brood_report CLI11::CLI11 nlohmann_
 if(NOT BROOD_PORTABLE)
   target_link_libraries(brood PRIVATE tomlplusplus::tomlplusplus)
 endif()
-set_source_files_properties(main.cpp output.cpp settings_file.cpp profile_tables.cpp commands/bench_compare.cpp
-  commands/bench_kernels.cpp commands/profile.cpp PROPERTIES COMPILE_OPTIONS ${BROOD_RUNS_ONCE})
+set_source_files_properties(main.cpp bench/profile_tables.cpp input/settings_file.cpp output/output.cpp
+  commands/bench_compare.cpp commands/bench_kernels.cpp commands/profile.cpp PROPERTIES COMPILE_OPTIONS ${BROOD_RUNS_ONCE})

@@ -16,9 +16,9 @@ ListedEvaluation evaluate_listed(const Arguments& arguments, Reporter& reporter)
   const SettingValues given = given_settings(arguments);
   ListedEvaluation listed{given_hardware(arguments)};
   auto& [hardware, data, settings, scored] = listed;
+  const std::vector<std::string> genomes = read_genome_list(arguments.text("--genomes"));
   data = load_and_report(arguments.text("DATA"), given, hardware, reporter);
-  const std::vector<std::string> genomes =
-      read_genome_list(arguments.text("--genomes"), data.training->shape);
+  for (const std::string& genome : genomes) validate(parse_architecture(genome), data.training->shape);
   settings = planned_settings(given, data, hardware);
   share_rules(hardware);
 

@@ -8,6 +8,7 @@
 
 #include "apps/command.h"
 #include "apps/output/printable.h"
+#include "ga/settings/suggestion.h"
 #include "ga/version.h"
 #include "kernels/errors.h"
 
@@ -18,10 +19,13 @@ constexpr int exit_failed = 1;
 constexpr int exit_bad_input = 2;
 constexpr int exit_interrupted = 130;
 
+volatile std::sig_atomic_t resumable = 0;
+
 /// A run is safe to kill at any moment, so there is nothing to wait for.
 void on_interrupt(int /*signal*/) {
-  constexpr std::string_view message =
-      "\nbrood: interrupted; `brood resume DIR` goes on with a search or training\n";
+  const std::string_view message = resumable != 0
+                                       ? "\nbrood: interrupted; `brood resume DIR` goes on with the run\n"
+                                       : "\nbrood: interrupted\n";
   [[maybe_unused]] const auto written = write(STDERR_FILENO, message.data(), message.size());
   _exit(exit_interrupted);
 }
@@ -82,8 +86,28 @@ void add_command(CLI::App& app, const Command& command, Arguments& arguments) {
     for (const Option& option : command.options) {
       if (!option.default_value.empty()) arguments.values.try_emplace(option.name, option.default_value);
     }
+    resumable = arguments.has("--out") || command.name == "resume" ? 1 : 0;
     command.run(arguments);
   });
+}
+
+/// Names the first word that no command took, and what it may have stood for.
+BadInput unexpected_word(const CLI::App& app) {
+  const std::string word = app.remaining(/*recurse=*/true).at(0).substr(0, 60);
+  const CLI::App* command = &app;
+  std::string path = app.get_name();
+  while (!command->get_subcommands().empty()) {
+    command = command->get_subcommands().front();
+    path += " " + command->get_name();
+  }
+  std::vector<std::string> names;
+  if (word.starts_with('-')) {
+    for (const CLI::Option* option : command->get_options()) names.push_back(option->get_name());
+  } else {
+    for (const CLI::App* inner : command->get_subcommands({})) names.push_back(inner->get_name());
+  }
+  return BadInput(fmt::format("'{}' was not expected; {}", word,
+                              suggestion(word, names).value_or(fmt::format("see `{} --help`", path))));
 }
 
 int run(int argc, char** argv) {
@@ -100,9 +124,15 @@ int run(int argc, char** argv) {
                "brood search photos --out runs/photos\n"
                "brood predict runs/photos new-photo.jpg\n"
                "brood svm table.csv --out runs/table");
+  std::vector<const char*> words(argv, argv + argc);
+  if (argc > 1 && std::string_view(words[1]) == "help") {
+    words.erase(words.begin() + 1);
+    words.push_back("--help");
+  }
   try {
-    app.parse(argc, argv);
+    app.parse(argc, words.data());
   } catch (const CLI::ParseError& error) {
+    if (error.get_exit_code() != 0 && app.remaining_size(/*recurse=*/true) > 0) throw unexpected_word(app);
     return app.exit(error) == 0 ? 0 : exit_bad_input;
   }
   if (!app.get_subcommands().empty()) return 0;

@@ -20,10 +20,21 @@ std::filesystem::path given_model_path(const Arguments& arguments) {
     throw BadInput(
         fmt::format("{} is for other runtimes; name the model.safetensors beside it", path.string()));
   }
-  if (!std::filesystem::is_directory(path)) return path;
+  if (!std::filesystem::is_directory(path)) {
+    if (arguments.lists.contains("INPUT") && !arguments.list("INPUT").empty() &&
+        std::filesystem::exists(std::filesystem::path(arguments.list("INPUT").back()) /
+                                "model.safetensors") &&
+        path.extension() != ".safetensors") {
+      throw BadInput(fmt::format("the run comes first: `brood predict {} {}`", arguments.list("INPUT").back(),
+                                 path.string()));
+    }
+    return path;
+  }
   if (!std::filesystem::exists(path / "model.safetensors")) {
-    throw BadInput(fmt::format(
-        "{0} holds no model.safetensors; if its run is unfinished, run `brood resume {0}`", path.string()));
+    throw BadInput(
+        fmt::format("{0} holds no model.safetensors. Only `search`, `train` and `svm` make one; if such a "
+                    "run is unfinished, run `brood resume {0}`",
+                    path.string()));
   }
   return path / "model.safetensors";
 }

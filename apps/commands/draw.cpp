@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "apps/input/options.h"
 #include "apps/output/output.h"
 #include "ga/network/plan.h"
@@ -26,9 +28,11 @@ void run(const Arguments& arguments) {
 }  // namespace
 
 Command draw_command() {
-  return {"draw", "Print the initial population of a search, by default of preset fast",
-          "brood draw --preset fast --population 20 --seed 1 > genomes.txt",
-          with_settings({input_option(), classes_option()}, {Topic::general, Topic::space}), run};
+  std::vector<Option> options =
+      with_settings({input_option(), classes_option()}, {Topic::general, Topic::space});
+  std::ranges::find(options, "--preset", &Option::name)->help = "quick, fast or paper [fast]";
+  return {"draw", "Print the initial population of a search",
+          "brood draw --preset fast --population 20 --seed 1 > genomes.txt", options, run};
 }
 
 }  // namespace brood

@@ -16,7 +16,8 @@ std::string flag_of(const Setting& setting) { return fmt::format("--{}", setting
 
 std::string help_of(const Setting& setting, std::span<const std::string_view> preset_names) {
   if (setting.name == "preset") return std::string(setting.help);
-  if (setting.presets[1].empty()) return fmt::format("{} [{}]", setting.help, setting.value_in(0));
+  if (std::ranges::all_of(std::span(setting.presets).subspan(1), &std::string_view::empty))
+    return fmt::format("{} [{}]", setting.help, setting.value_in(0));
   std::vector<std::string> values;
   for (std::size_t preset = 0; preset < preset_names.size(); ++preset) {
     values.push_back(fmt::format("{}: {}", preset_names[preset], setting.value_in(preset)));

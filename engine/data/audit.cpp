@@ -62,7 +62,7 @@ void describe_test(const Audit& audit, Lines& lines) {
     lines.emplace_back("there is no test set, so there will be no test accuracy");
   if (audit.test != TestSource::held_out) return;
   lines.push_back(fmt::format(
-      "the data has no test set, so one of {} is held out{}", counted(audit.held_out.size(), "image"),
+      "the data has no test set, so brood holds out {}{}", counted(audit.held_out.size(), "image"),
       audit.held_out.size() < few_images ? "; that gives only a rough accuracy" : ""));
 }
 

@@ -62,9 +62,10 @@ Parts read_any_format(const fs::path& path, const LoadOptions& options, const Pr
     parts = read_folder({disk().list(folder), disk(), folder, path.filename()}, options, progress);
   }
   if (parts) return *std::move(parts);
-  refuse_data(path,
-              "no data set recognised; name a folder that holds a folder of images for each class, CIFAR's "
-              "binary files or IDX files, or name an archive of these or a .npz file");
+  refuse_data(
+      path,
+      "no data set recognised; name a folder that holds a folder of images for each class, CIFAR's "
+      "binary files or IDX files, or name an archive of these or a .npz file. For a table, use `brood svm`");
 }
 
 std::string DataFolder::name_of(const fs::path& inside) const {

@@ -1,2 +1,2 @@
 target_sources(brood_ga PRIVATE
-  setting_table.cpp values.cpp)
+  setting_table.cpp suggestion.cpp values.cpp)

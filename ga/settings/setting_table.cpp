@@ -4,28 +4,11 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <numeric>
 
+#include "ga/settings/suggestion.h"
 #include "ga/settings/values.h"
 
 namespace brood {
-namespace {
-
-std::size_t edit_distance(std::string_view from, std::string_view to) {
-  std::vector<std::size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : from) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t column = 1; column < row.size(); ++column) {
-      const std::size_t replaced = diagonal + (letter == to[column - 1] ? 0 : 1);
-      diagonal = row[column];
-      row[column] = std::min({replaced, row[column] + 1, row[column - 1] + 1});
-    }
-  }
-  return row.back();
-}
-
-}  // namespace
 
 std::string_view Setting::value_in(std::size_t preset) const {
   while (preset > 0 && presets.at(preset).empty()) --preset;
@@ -41,12 +24,11 @@ std::size_t SettingList::row_of(std::string_view name) const {
   const auto found = std::ranges::find(settings_, name, &Setting::name);
   if (found != settings_.end()) return found - settings_.begin();
   name = name.substr(0, 60);
-  const auto distance = [&](const Setting& setting) { return edit_distance(name, setting.name); };
-  const auto nearest = std::ranges::min_element(settings_, {}, distance);
-  const std::string remedy = distance(*nearest) <= 3
-                                 ? fmt::format("did you mean '{}'?", nearest->name)
-                                 : fmt::format("`brood {} --help` lists the settings", command_);
-  throw BadInput(fmt::format("unknown setting '{}'; {}", name, remedy));
+  std::vector<std::string> names(settings_.size());
+  std::ranges::transform(settings_, names.begin(), &Setting::name);
+  throw BadInput(fmt::format(
+      "unknown setting '{}'; {}", name,
+      suggestion(name, names).value_or(fmt::format("`brood {} --help` lists the settings", command_))));
 }
 
 std::size_t SettingList::preset_of(std::string_view name) const {

@@ -35,6 +35,8 @@ std::unique_ptr<LockedFile> lock(const fs::path& folder) try {
 void refuse_existing_run(const fs::path& folder) {
   using namespace run_files;
   std::error_code ignored;
+  if (fs::exists(folder, ignored) && !fs::is_directory(folder, ignored))
+    throw BadInput(fmt::format("{} is a file, not a folder; choose another --out", folder.string()));
   if (fs::exists(folder / database, ignored)) {
     throw BadInput(fmt::format(
         "{0} already holds a run; choose another --out, or go on with `brood resume {0}`", folder.string()));

@@ -84,7 +84,7 @@ TEST_F(ImageCommands, FiveImagesAreEnoughToFinish) {
   add("light", 2, 127);
   const Ended searched = search("run");
   ASSERT_EQ(searched.status, 0) << searched.errors;
-  EXPECT_NE(searched.errors.find("1 image is held out; that gives only a rough accuracy"), std::string::npos);
+  EXPECT_NE(searched.errors.find("holds out 1 image; that gives only a rough accuracy"), std::string::npos);
 }
 
 TEST_F(ImageCommands, ClassesTooSmallToValidateAreNamedInOneLine) {

@@ -44,3 +44,33 @@ def test_the_version_is_the_projects(request):
     )
     project = (Path(__file__).resolve().parents[2] / "CMakeLists.txt").read_text()
     assert printed == "brood {}\n".format(re.search(r"brood VERSION (\S+)", project)[1])
+
+
+def test_an_option_shows_each_preset_that_differs(helps):
+    (entry,) = [one for one in part(helps["brood svm"], "Options") if one.startswith("--gray-code")]
+    assert "paper: false" in entry
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "phrase"),
+    [
+        ("serach photos", 2, "did you mean 'search'?"),
+        ("bench kernals", 2, "did you mean 'kernels'?"),
+        ("search photos --epoch 3", 2, "'--epoch' was not expected; did you mean '--epochs'?"),
+        ("doctor now", 2, "see `brood doctor --help`"),
+        ("help", 0, "Subcommands"),
+        ("help bench kernels", 0, "--rivals"),
+        ("search table.csv --out table.csv", 2, "is a file, not a folder"),
+        ("search table.csv --out new", 2, "`brood svm`"),
+        ("evaluate absent --genomes missing.txt", 2, "missing.txt"),
+        ("predict table.csv finished", 2, "`brood predict finished table.csv`"),
+    ],
+)
+def test_a_newcomers_mistake_gets_its_remedy(request, tmp_path, words, status, phrase):
+    (tmp_path / "table.csv").write_text("a,b\n1,2\n")
+    (tmp_path / "finished").mkdir()
+    (tmp_path / "finished/model.safetensors").touch()
+    brood = request.config.getoption("--binaries").resolve() / "brood"
+    ended = subprocess.run([brood, *words.split()], cwd=tmp_path, capture_output=True, text=True)
+    assert ended.returncode == status
+    assert phrase in ended.stdout + ended.stderr
