@@ -192,7 +192,8 @@ std::optional<Tiling> forward_tiling(const ConvolutionShape& shape, const Hardwa
   const int outputs = t->slice_deal.groups;
   t->chunk_groups = chunk_groups(outputs, max_chunk_groups, choice);
   t->weight_rows = even(outputs) * group_channels;
-  return finish_tiling(*t, place_common(*t, taps, inputs, inputs), hardware, alone,
+  const int end = place_common(*t, taps, inputs, inputs);
+  return finish_tiling(*t, end, hardware, alone,
                        {forward_registers, inputs + outputs, inputs * taps * t->weight_rows / 2});
 }
 
