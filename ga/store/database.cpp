@@ -179,6 +179,7 @@ void Database::change(const std::function<void()>& changes) {
 }
 
 void Database::commit() {
+  if (changing_ && !failure_) throw std::logic_error("a commit within a change would store half of it");
   const Stopwatch stopwatch;
   write([&] {
     if (has_waiting_changes()) run("COMMIT");

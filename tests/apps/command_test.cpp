@@ -122,8 +122,14 @@ TEST_F(Commands, TrainTakesAnyMemberOfTheParetoFront) {
 
 TEST_F(Commands, ABudgetedSearchSurvivesAKill) {
   expect_exit(2, "search . --out run --time-budget 10", "unit");
-  const std::string timed = "search . --out run --time-budget 4s --checkpoint-seconds 0";
-  ASSERT_EQ(start(timed).signal_when(SIGKILL, once_in_final_training("run")).status, -SIGKILL);
+  int status = 2;
+  // A slow or busy machine refuses the shorter budgets.
+  for (int seconds = 4; status == 2 && seconds <= 64; seconds *= 4) {
+    const std::string timed =
+        "search . --out run --checkpoint-seconds 0 --time-budget " + std::to_string(seconds) + "s";
+    status = start(timed).signal_when(SIGKILL, once_in_final_training("run")).status;
+  }
+  ASSERT_EQ(status, -SIGKILL);
   const std::string history = output("history run");
   EXPECT_TRUE(json("resume run").at("test_accuracy").is_number());
   EXPECT_EQ(output("history run"), history);

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -244,7 +245,8 @@ def test_memory_does_not_grow_with_the_images(shop, tmp_path):
         "--device=cpu",
     ]
     peaks = []
-    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+    unheld = os.environ | {"ASAN_OPTIONS": "quarantine_size_mb=0"}  # the sanitizer keeps freed memory
+    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=unheld) as process:
         # The rows still to come are more than the pipe holds, so the process is alive at both readings.
         for rows in 100, 2400:
             assert all(process.stdout.readline() for _ in range(rows))

@@ -67,7 +67,7 @@ void Points::assign(const PointSource& source, std::span<const int> rows) {
 }
 
 void Points::pack(const PointSource& source, std::span<const int> rows) {
-  panels_.assign(norms_.size() * depth_, 0);
+  panels_.assign(norms_.size() * std::max(depth_, 1), 0);  // with no column, each point still has a place
   for (int point = 0; point < std::ssize(rows); ++point) {
     const std::span<const float> values = source.features.row(rows[point]);
     std::size_t place = place_of(point);

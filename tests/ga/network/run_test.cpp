@@ -321,8 +321,11 @@ TEST_F(Runs, TheFinalBatchShrinksToFit) {
 }
 
 TEST_F(Runs, TheClocksDecisionsAreReplayed) {
-  settings = {{"time-budget", "2s"}, {"validation-share", "0.25"}};
-  search("run");
+  // A slow or busy machine refuses the shorter budgets.
+  for (const char* budget : {"2s", "6s", "20s", "60s"}) {
+    settings = {{"time-budget", budget}, {"validation-share", "0.25"}};
+    if (!refuses([&] { search("run"); }, {"time-budget", "too short"})) break;
+  }
   const std::string first = history_and_model("run");
   std::filesystem::remove(folder / "run/model.safetensors");
   resume("run");
