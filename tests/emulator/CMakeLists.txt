@@ -1,4 +1,4 @@
-find_package(Boost REQUIRED COMPONENTS context)
+find_package(Boost CONFIG REQUIRED COMPONENTS context)
 
 # The CUDA back end's own sources, with the emulator's simt.h, runtime and stand-ins for the libraries.
 set_source_files_properties(${BROOD_CUDA_KERNELS} PROPERTIES LANGUAGE CXX)

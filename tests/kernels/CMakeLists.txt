@@ -17,5 +17,7 @@ if(BROOD_HAS_CUDA AND NOT BROOD_PORTABLE)
   add_executable(cudnn_plan_tests cudnn/plans_test.cpp cuda/cublas_test.cpp)
   target_link_libraries(cudnn_plan_tests PRIVATE brood_kernels_cuda brood_ga nlohmann_json::nlohmann_json GTest::gtest_main)
   target_compile_options(cudnn_plan_tests PRIVATE -O0)
-  gtest_discover_tests(cudnn_plan_tests TEST_PREFIX cudnn. DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+  # NVIDIA's libraries leak while planning with no device, partly in modules that they unload again.
+  gtest_discover_tests(cudnn_plan_tests TEST_PREFIX cudnn. DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
+    PROPERTIES ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
 endif()
