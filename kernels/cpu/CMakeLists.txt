@@ -10,4 +10,4 @@ add_library(brood_kernels_cpu STATIC
 target_include_directories(brood_kernels_cpu SYSTEM PRIVATE ${BROOD_ONEDNN_INCLUDE})
 target_link_libraries(brood_kernels_cpu PUBLIC brood_kernels PRIVATE ${BROOD_ONEDNN} ${OpenMP_CXX_LIBRARIES})
 # Wide vectors cross no call between functions of different instruction sets, so their ABI does not matter.
-target_compile_options(brood_kernels_cpu PRIVATE -O3 -ffp-contract=fast -Wno-psabi)
+target_compile_options(brood_kernels_cpu PRIVATE -O3 ${always_fuse} -Wno-psabi)

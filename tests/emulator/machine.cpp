@@ -132,7 +132,7 @@ void barrier() {
   yield(Stop::barrier);
 }
 
-const WarpOffers& exchange(const Offer& offer) {
+const WarpOffers& exchange(Offer offer) {
   WarpOffers& offers = machine.offers.at(running().exchanges++ % 2);
   offers.at(running().index % warp_threads) = offer;
   yield(Stop::exchange);

@@ -53,7 +53,7 @@ void submit(const cuda::Stream& stream, std::function<void()> work);
 
 // For kernels.
 void barrier();
-const WarpOffers& exchange(const Offer& offer);
+const WarpOffers& exchange(Offer offer);
 void fault(const char* what);
 
 float half_value(std::uint32_t bits);
