@@ -61,12 +61,14 @@ std::string read_file(const std::filesystem::path& path, std::optional<int> most
     return bytes;
   };
   try {
-    const Descriptor file(path, O_RDONLY);
+    // Opening standard input again fails for a socket, or for another user's pipe.
+    std::optional<Descriptor> opened;
+    const int file = path == "/dev/stdin" ? STDIN_FILENO : opened.emplace(path, O_RDONLY).number();
     std::string contents;
     if (std::filesystem::is_regular_file(path))
       contents.reserve(within_limit(std::filesystem::file_size(path)));
     std::vector<char> block(1 << 16);
-    while (const auto got = checked(::read(file.number(), block.data(), block.size()))) {
+    while (const auto got = checked(::read(file, block.data(), block.size()))) {
       within_limit(contents.size() + got);
       contents.append(block.data(), got);
     }

@@ -16,6 +16,7 @@ add_dependencies(svm_command_tests brood)
 gtest_discover_tests(svm_command_tests DISCOVERY_MODE PRE_TEST)
 
 add_python_test(commands.help test_help.py)
+add_python_test(commands.standard_input test_standard_input.py)
 add_python_test(commands.manual test_manual.py)
 add_python_test(commands.compare test_compare.py)
 add_python_test(commands.interruptions test_interruptions.py)
