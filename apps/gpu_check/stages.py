@@ -39,7 +39,7 @@ SANITIZED_TESTS = {
 }
 # Those whose outcome the device could change, and that need no quiet card.
 COMMAND_TESTS = {
-    "command_tests": "*KilledAndResumed*:*LanesAndDevices*",
+    "command_tests": "*Kill*:*LanesAndDevices*",
     "svm_command_tests": "*KilledAndResumed*:*Interrupt*:*AsInLibsvm*:*FeatureGenes*",
 }
 CARD_GENOMES = ("S2-C16x2-Pmax-C32x1", "S2-B16x1-Pavg", "S4-D8x2-Pmax", "S2-R16x1-F")
