@@ -86,7 +86,7 @@ void add_command(CLI::App& app, const Command& command, Arguments& arguments) {
     for (const Option& option : command.options) {
       if (!option.default_value.empty()) arguments.values.try_emplace(option.name, option.default_value);
     }
-    resumable = arguments.has("--out") || command.name == "resume" ? 1 : 0;
+    resumable = command.name == "resume" || (arguments.has("--out") && command.name != "report") ? 1 : 0;
     command.run(arguments);
   });
 }
