@@ -10,26 +10,13 @@ namespace brood {
 
 Option model_option() { return {"DIR", "", "a finished run's folder, or its model.safetensors", true}; }
 
-Option prediction_device_option() {
-  return {"--device", "NAME", "auto, cpu, cuda, or one GPU such as cuda:1", false, "auto"};
-}
-
 std::filesystem::path given_model_path(const Arguments& arguments) {
   std::filesystem::path path = arguments.text("DIR");
   if (path.extension() == ".onnx") {
     throw BadInput(
         fmt::format("{} is for other runtimes; name the model.safetensors beside it", path.string()));
   }
-  if (!std::filesystem::is_directory(path)) {
-    if (arguments.lists.contains("INPUT") && !arguments.list("INPUT").empty() &&
-        std::filesystem::exists(std::filesystem::path(arguments.list("INPUT").back()) /
-                                "model.safetensors") &&
-        path.extension() != ".safetensors") {
-      throw BadInput(fmt::format("the run comes first: `brood predict {} {}`", arguments.list("INPUT").back(),
-                                 path.string()));
-    }
-    return path;
-  }
+  if (!std::filesystem::is_directory(path)) return path;
   if (!std::filesystem::exists(path / "model.safetensors")) {
     throw BadInput(
         fmt::format("{0} holds no model.safetensors. Only `search`, `train` and `svm` make one; if such a "

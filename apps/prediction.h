@@ -10,7 +10,6 @@
 namespace brood {
 
 Option model_option();
-Option prediction_device_option();
 
 /// The model file that DIR is or holds. Throws BadInput for a folder without one.
 std::filesystem::path given_model_path(const Arguments& arguments);

@@ -1,3 +1,4 @@
+#include "apps/input/options.h"
 #include "apps/output/output.h"
 #include "apps/prediction.h"
 #include "engine/inference/latency.h"
@@ -26,7 +27,7 @@ Command bench_predict_command() {
           {model_option(),
            {"--batch", "N", "images in each call", false, "1"},
            {"--seconds", "S", "about how long to measure", false, "1"},
-           prediction_device_option()},
+           one_device_option()},
           run};
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "apps/input/options.h"
 #include "apps/output/output.h"
 #include "apps/output/progress.h"
 #include "apps/prediction.h"
@@ -96,7 +97,17 @@ void predict_images(const Arguments& arguments) {
   if (skipped > 0) throw BadInput(fmt::format("skipped {} of {} files", skipped, files.size()));
 }
 
+void refuse_swapped_arguments(const Arguments& arguments) {
+  const fs::path first = arguments.text("DIR");
+  const fs::path last = arguments.list("INPUT").back();
+  const bool names_a_model =
+      fs::is_directory(first) || first.extension() == ".safetensors" || first.extension() == ".onnx";
+  if (names_a_model || !fs::exists(last / "model.safetensors")) return;
+  throw BadInput(fmt::format("the run comes first: `brood predict {} {}`", last.string(), first.string()));
+}
+
 void run(const Arguments& arguments) {
+  refuse_swapped_arguments(arguments);
   const std::string kind = model_kind(given_model_path(arguments));
   if (kind == "network") return predict_images(arguments);
   if (kind == "svm") return predict_tables(given_model_path(arguments), arguments);
@@ -118,7 +129,7 @@ Command predict_command() {
            {"--batch", "N", "the most images in memory at once", false, "256"},
            {"--decimal", "MARK", "of a table: auto, point or comma", false, "auto"},
            {"--features", "FILE", "also write a table's encoded rows here, in LIBSVM's format [none]"},
-           prediction_device_option()},
+           one_device_option()},
           run};
 }
 
